@@ -1,0 +1,1 @@
+"""The maths: tallies, naive Bayes, coins and metrics."""

@@ -1,0 +1,78 @@
+"""Whole-array helpers that counting and scoring share."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute
+from numpy.typing import NDArray
+
+Floats = NDArray[np.float64]
+Ints = NDArray[np.integer[Any]]
+Hashes = NDArray[np.uint64]
+Mask = NDArray[np.bool_]
+
+pc: Any = pyarrow.compute  # its functions are generated at import, so no type checker sees them
+
+GOLDEN = np.uint64(0x9E3779B97F4A7C15)
+
+
+def strings(values: Sequence[str | None]) -> pa.Array:
+    return pa.array(values, pa.string())
+
+
+def mask(flags: pa.Array) -> Mask:
+    """Arrow booleans as NumPy's, with null as false."""
+    return (flags.fill_null(False) if flags.null_count else flags).to_numpy(zero_copy_only=False)
+
+
+def string_bytes(texts: pa.Array) -> tuple[Ints, NDArray[np.uint8]]:
+    """The offsets and the bytes behind an array of strings, without a copy."""
+    _, offsets, data = texts.buffers()
+    if len(texts) == 0 or data is None:
+        return np.zeros(len(texts) + 1, np.int32), np.empty(0, np.uint8)
+    return np.frombuffer(offsets, np.int32, len(texts) + 1, texts.offset * 4), np.frombuffer(data, np.uint8)
+
+
+def ranges(starts: Ints, lengths: Ints) -> Ints:
+    """`arange(start, start + length)` for each pair, end to end."""
+    return np.repeat(starts - (np.cumsum(lengths) - lengths), lengths) + np.arange(lengths.sum())
+
+
+def count_by(slots: Ints, size: int, weights: Ints | None = None) -> Ints:
+    """How many rows fall in each of `size` slots; a row counts `weights` times."""
+    return np.bincount(slots, weights, size).astype(np.int64, copy=False)
+
+
+def count_sparse(slots: Ints, size: int, weights: Ints | None = None) -> tuple[Ints, Ints]:
+    """The occupied slots, ascending, and their counts, in memory bounded by the rows."""
+    if size > 8 * len(slots) + 1024:
+        occupied, slots = np.unique(slots, return_inverse=True)
+        return occupied, count_by(slots, len(occupied), weights)
+    counts = count_by(slots, size, weights)
+    occupied = np.flatnonzero(counts)
+    return occupied, counts[occupied]
+
+
+def mix(hashes: Hashes) -> Hashes:
+    """The SplitMix64 finaliser: every input bit moves every output bit."""
+    hashes = (hashes ^ (hashes >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
+    hashes = (hashes ^ (hashes >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
+    return hashes ^ (hashes >> np.uint64(31))
+
+
+def hash_strings(texts: pa.Array) -> Hashes:
+    """A 64-bit hash of each string, the same on every machine. The empty string hashes to 0."""
+    offsets, data = string_bytes(texts)
+    padded = np.concatenate([data[offsets[0] : offsets[-1]], np.zeros(8, np.uint8)])
+    word_at = np.ndarray(len(padded) - 7, "<u8", padded, strides=(1,))
+    lengths = np.diff(offsets).astype(np.int64)
+    word_counts = (lengths + 7) >> 3
+    skipped = ranges(np.zeros_like(lengths), word_counts) << 3
+    left = (np.repeat(lengths, word_counts) - skipped).astype(np.uint64)
+    words = word_at[np.repeat(offsets[:-1] - offsets[0], word_counts) + skipped]
+    words <<= (np.uint64(8) - np.minimum(left, np.uint64(8))) << np.uint64(3)  # drop the next string's bytes
+    sums = np.concatenate([np.zeros(1, np.uint64), np.cumsum(mix(words + left * GOLDEN))])
+    ends = np.cumsum(word_counts)
+    return sums[ends] - sums[ends - word_counts]

@@ -1,0 +1,1 @@
+"""The default method: weighted count tables whose probabilities can be trusted."""

@@ -1,0 +1,1 @@
+"""Yes/no rates: their tallies, priors, posteriors and comparisons."""

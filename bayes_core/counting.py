@@ -1,0 +1,109 @@
+"""Turning a block of rows into a tally: the one counting path."""
+
+from dataclasses import replace
+
+import numpy as np
+import pyarrow as pa
+
+from .arrays import Floats, Hashes, Ints, hash_strings, pc
+from .errors import CellError
+from .layout import UNREAD, Block, Kind, Layout
+from .number_counts import NumberCounts
+from .numbers import require_counts, require_numbers
+from .profile import Profile, profile_cells, profile_numbers
+from .sample import Cells, Hashed, sample_rows
+from .tally import Tally, check_classes, only_skipped
+from .value_counts import ValueCounts
+from .values import coded, keys_of
+from .words import read_words
+
+
+def count_block(block: Block, layout: Layout, so_far: Tally | None = None) -> Tally:
+    """The tally of one block, to be passed to `Tally.sum`.
+
+    `so_far`, a tally that it will be added to, only saves sampling rows that the sum would drop.
+    """
+    cells = block.cells
+    target = coded(cells[layout.target])
+    is_counted = pc.not_equal(target.spellings, "").to_numpy(zero_copy_only=False)[target.codes]
+    weights = None
+    if layout.count_column is not None:
+        weights = require_counts(cells[layout.count_column], layout.count_column, block.first_row, is_counted)
+        is_counted = weights > 0
+    rows = np.flatnonzero(is_counted)
+    skipped = len(cells) - len(rows)
+    if len(rows) == 0:
+        return only_skipped(skipped)
+    if skipped:
+        cells, weights = cells.take(rows), None if weights is None else weights[rows]
+    try:
+        return replace(_count(cells, weights, rows + block.first_row, layout, so_far), skipped=skipped)
+    except CellError as error:
+        raise type(error)(error.column, block.first_row + int(rows[error.row]), error.problem) from None
+
+
+def _count(
+    cells: pa.RecordBatch, weights: Ints | None, positions: Ints, layout: Layout, so_far: Tally | None
+) -> Tally:
+    classes, labels, label_counts = _read_labels(cells[layout.target], weights, layout)
+    size = len(classes)
+    values: dict[str, ValueCounts] = {}
+    words: dict[str, ValueCounts] = {}
+    numbers: dict[str, NumberCounts] = {}
+    profiles: dict[str, Profile] = {}
+    sampled: dict[str, Cells] = {}
+    identifiers: dict[str, Hashes] = {}
+
+    for name, kind in layout.kinds.items():
+        if kind == Kind.CATEGORY:
+            column = coded(cells[name])
+            values[name] = ValueCounts.of(column.spellings, column.codes, labels, size, weights)
+            if layout.sampled:
+                keys = keys_of(column.spellings, layout.case_sensitive)
+                sampled[name] = Hashed(hash_strings(keys), column.codes)
+        elif kind == Kind.NUMBER:
+            read = require_numbers(cells[name], name, 0)
+            filled = ~np.isnan(read.values) if read.has_gaps else slice(None)
+            numbers[name] = NumberCounts.of(read.values[filled], labels[filled], size, _at(weights, filled))
+            profiles[name] = profile_numbers(read, weights)
+            sampled[name] = read.values
+        elif kind not in UNREAD:
+            profiles[name], hashes = profile_cells(cells[name], weights)
+            if kind == Kind.IDENTIFIER:
+                identifiers[name] = hashes
+            elif kind == Kind.TEXT:
+                sampled[name] = text = read_words(cells[name], layout.case_sensitive)
+                word_weights = _at(weights, text.rows)
+                words[name] = ValueCounts.of(
+                    text.vocabulary, text.codes, labels[text.rows], size, word_weights
+                )
+
+    sample = None
+    if layout.sampled and sampled:
+        sample = sample_rows(sampled, identifiers, labels, weights, positions, _cutoffs(classes, so_far))
+    return Tally(classes, label_counts, values, words, numbers, profiles, sample, len(cells), 0)
+
+
+def _read_labels(
+    cells: pa.Array, weights: Ints | None, layout: Layout
+) -> tuple[tuple[str, ...], Ints, ValueCounts]:
+    """The classes that occur, each row's class, and the counts of the classes' spellings."""
+    target = coded(cells)
+    keys = keys_of(target.spellings, layout.case_sensitive)
+    occurs = np.bincount(target.codes, minlength=len(keys)) > 0
+    classes = pc.unique(keys.filter(occurs)).sort()
+    class_keys = tuple(classes.to_pylist())
+    check_classes(class_keys, layout.target)
+    labels = pc.index_in(keys, classes).fill_null(0).to_numpy().astype(np.intp)[target.codes]
+    return class_keys, labels, ValueCounts.of(target.spellings, target.codes, labels, len(classes), weights)
+
+
+def _at(weights: Ints | None, rows: np.ndarray | slice) -> Ints | None:
+    return None if weights is None else weights[rows]
+
+
+def _cutoffs(classes: tuple[str, ...], so_far: Tally | None) -> Floats:
+    known = {}
+    if so_far is not None and so_far.sample is not None:
+        known = dict(zip(so_far.classes, so_far.sample.cutoffs, strict=True))
+    return np.array([known.get(key, np.inf) for key in classes])

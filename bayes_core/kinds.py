@@ -1,0 +1,97 @@
+"""Inferring what each column is. The verdict rests on all rows, never on where a value sits."""
+
+import re
+from collections.abc import Callable, Collection
+from dataclasses import replace
+
+import numpy as np
+
+from .errors import NotANumberError, TooManyValuesError
+from .layout import Block, Column, Kind, Layout
+from .profile import DATE_SHAPE, NUMBER_SHAPE, Profile, profile_cells
+from .tally import Tally
+
+FEWEST_IDENTIFIERS = 100  # a small table's distinct values are not yet identifiers
+_ID_NAME = re.compile(r"(^|[\W_])(?i:id|uuid|guid|key)$|[a-z](Id|ID)$|^(?i:id[\W_]|(user|customer|order)id$)")
+
+
+def is_named_as_id(name: str) -> bool:
+    return _ID_NAME.search(name) is not None
+
+
+def infer(name: str, profile: Profile) -> Column:
+    """The kind of a column, with the reason that is shown to the user."""
+    if profile.filled == 0:
+        return Column(name, Kind.EMPTY, "no values")
+    rows_per_value = profile.counts.mean() if len(profile.counts) else 1.0
+    is_measured = profile.numbers > 0 and not profile.all_whole and profile.codes == 0
+    is_many = profile.distinct >= FEWEST_IDENTIFIERS
+    if is_named_as_id(name) and not is_measured:
+        if is_many and rows_per_value < 100:
+            return Column(name, Kind.IDENTIFIER, "named as an id, with few rows a value")
+        return Column(name, Kind.CATEGORY, "named as an id, so its values are labels")
+    if profile.words == 0 and profile.codes == 0:
+        return _infer_numbers(name, profile)
+
+    is_word = profile.shapes != NUMBER_SHAPE
+    if profile.counts[profile.shapes == DATE_SHAPE].sum() >= 0.9 * profile.counts.sum():
+        return Column(name, Kind.DATE, "dates")
+    distinct_numbers = np.count_nonzero(~is_word) / profile.sketched_share
+    has_strays = profile.codes == 0 and profile.numbers >= profile.words and np.count_nonzero(is_word) <= 3
+    if has_strays and distinct_numbers > (100 if profile.all_whole else 20):
+        # As a category it would be ruined in silence. As a number, counting names the stray word.
+        return Column(name, Kind.NUMBER, "numbers")
+    is_wordy = np.average(profile.shapes.clip(min=1), weights=profile.counts) >= 3
+    if is_wordy and (rows_per_value < 2 or (profile.distinct > 1000 and rows_per_value < 100)):
+        return Column(name, Kind.TEXT, "several words a cell, seldom repeated")
+    if is_many and rows_per_value < 1.1:
+        return Column(name, Kind.IDENTIFIER, "nearly every value is different")
+    if profile.words == 0:
+        return Column(name, Kind.CATEGORY, "codes: leading zeros or very many digits")
+    return Column(name, Kind.CATEGORY, "words among numbers" if profile.numbers else "labels")
+
+
+def _infer_numbers(name: str, profile: Profile) -> Column:
+    if profile.all_whole and profile.low >= 0 and profile.high <= 1:
+        return Column(name, Kind.CATEGORY, "only 0 and 1")
+    if profile.all_whole and profile.numbers >= FEWEST_IDENTIFIERS and profile.counts.mean() < 1.001:
+        # Measurements would collide by chance, at least as often as draws from a uniform range.
+        sketched_collisions = profile.numbers * len(profile.counts) / (2 * (profile.high - profile.low + 1))
+        if sketched_collisions >= 10:
+            return Column(name, Kind.IDENTIFIER, "whole numbers that never repeat")
+    return Column(name, Kind.NUMBER, "numbers")
+
+
+def guess_kinds(layout: Layout, undeclared: Collection[str], head: Block) -> Layout:
+    """A first guess from the first rows. A wrong one costs a second pass, never a wrong result."""
+    present = set(head.cells.schema.names)
+    profiles = {name: profile_cells(head.cells[name])[0] for name in undeclared if name in present}
+    return _with_inferred(layout, profiles)
+
+
+def settle_kinds(
+    guess: Layout, undeclared: Collection[str], count: Callable[[Layout], Tally]
+) -> tuple[Layout, Tally]:
+    """Count under the guess, and again if all the rows together say otherwise."""
+
+    def verdict(tally: Tally) -> Layout:
+        return _with_inferred(guess, {name: tally.profile(name) for name in undeclared})
+
+    try:
+        layout, tally = guess, count(guess)
+    except (NotANumberError, TooManyValuesError):
+        surveyed = tuple(Column(c.name, Kind.EMPTY) if c.name in undeclared else c for c in guess.columns)
+        layout = verdict(count(replace(guess, columns=surveyed, sampled=False)))
+        tally = count(layout)
+    # Counted as a number, a column is not fully profiled, so one verdict can lead to another.
+    for _ in range(2):
+        settled = verdict(tally)
+        if settled.kinds == layout.kinds:
+            return settled, tally
+        layout, tally = settled, count(settled)
+    return layout, tally
+
+
+def _with_inferred(layout: Layout, profiles: dict[str, Profile]) -> Layout:
+    columns = (infer(c.name, profiles[c.name]) if c.name in profiles else c for c in layout.columns)
+    return replace(layout, columns=tuple(columns))

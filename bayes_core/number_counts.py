@@ -1,0 +1,103 @@
+"""What a number column leaves behind: moments and a fine histogram for each class."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import pyarrow as pa
+
+from .arrays import Floats, Ints, count_by
+from .records import record
+
+MAX_BUCKETS = 4096
+_MAGNITUDE = np.int64(2**63 - 1)
+
+
+@record
+class NumberCounts:
+    """Values are exact until there are too many. Then all lose the fewest low bits that make them fit."""
+
+    means: Floats  # (classes,)
+    squares: Floats  # (classes,) summed squared distances from the mean
+    dropped_bits: int
+    buckets: Ints  # ascending
+    counts: Ints  # (buckets, classes)
+
+    @property
+    def totals(self) -> Ints:
+        return self.counts.sum(axis=0)
+
+    @property
+    def lower_edges(self) -> Floats:
+        """The lowest number that falls in each bucket: the value itself while no bits are dropped."""
+        return _flip_negatives(self.buckets.astype(np.int64) << self.dropped_bits).view(np.float64)
+
+    @staticmethod
+    def of(values: Floats, labels: Ints, classes: int, weights: Ints | None) -> "NumberCounts":
+        """`values` holds no NaN."""
+        keys = _flip_negatives((values + 0.0).view(np.int64))
+        # The first rows need no more bits dropped than all rows do, and leave far fewer keys to hash.
+        at_least = _bits_to_drop(np.sort(keys[: 2 * MAX_BUCKETS]))
+        encoded = pa.array(keys >> at_least).dictionary_encode()
+        more, buckets, places = _fit(encoded.dictionary.to_numpy())
+        slots = (places * classes).take(encoded.indices.to_numpy()) + labels
+        counts = count_by(slots, len(buckets) * classes, weights).reshape(-1, classes)
+
+        def class_sums(terms: Floats) -> Floats:
+            return np.bincount(labels, terms if weights is None else terms * weights, classes)
+
+        pivot = values[0] if len(values) else 0.0  # keeps the digits of values that lie far from zero
+        offsets = values - pivot
+        means = class_sums(offsets) / np.maximum(counts.sum(axis=0), 1)
+        offsets -= means.take(labels)
+        squares = class_sums(np.square(offsets, out=offsets))
+        return NumberCounts(means + pivot, squares, at_least + more, buckets, counts)
+
+    @staticmethod
+    def sum(parts: Sequence[tuple["NumberCounts", Ints]], classes: int) -> "NumberCounts":
+        """Each part comes with the place of its classes among the `classes` of the sum."""
+        at_least = max(part.dropped_bits for part, _ in parts)
+        keys = [part.buckets >> (at_least - part.dropped_bits) for part, _ in parts]
+        more, buckets, rows = _fit(np.concatenate(keys))
+        counts = np.zeros((len(buckets), classes), np.int64)
+        totals, means, squares = np.zeros((3, len(parts), classes))
+        part_rows = np.split(rows, np.cumsum([len(part_keys) for part_keys in keys])[:-1])
+        for index, (part, places) in enumerate(parts):
+            slots = part_rows[index][:, None] * classes + places
+            np.add.at(counts.ravel(), slots.ravel(), part.counts.ravel())
+            totals[index, places], means[index, places] = part.totals, part.means
+            squares[index, places] = part.squares
+        mean, square = pool_moments(totals, means, squares)
+        return NumberCounts(mean, square, at_least + more, buckets, counts)
+
+
+def pool_moments(totals: Floats | Ints, means: Floats, squares: Floats) -> tuple[Floats, Floats]:
+    """The mean and summed squares of groups taken together, along the first axis."""
+    pivot = np.take_along_axis(means, totals.argmax(axis=0, keepdims=True), axis=0)[0]
+    mean = pivot + (totals * (means - pivot)).sum(axis=0) / np.maximum(totals.sum(axis=0), 1)
+    return mean, (squares + totals * (means - mean) ** 2).sum(axis=0)
+
+
+def _flip_negatives(bits: Ints) -> Ints:
+    """Between a float's bits and an integer that sorts as the float does. Its own inverse."""
+    return bits ^ ((bits >> 63) & _MAGNITUDE)
+
+
+def _bits_to_drop(ascending: Ints) -> int:
+    # Neighbours stay apart until the highest bit in which they differ is dropped.
+    differences = (ascending[1:] ^ ascending[:-1]).view(np.uint64)
+    if len(differences) < MAX_BUCKETS:
+        return 0
+    return int(np.partition(differences, -MAX_BUCKETS)[-MAX_BUCKETS]).bit_length()
+
+
+def _fit(keys: Ints) -> tuple[int, Ints, Ints]:
+    """The further bits that these keys must lose, their buckets, and each key's bucket."""
+    order = np.argsort(keys)
+    ascending = keys[order]
+    bits = _bits_to_drop(ascending)
+    ascending >>= bits
+    is_first = np.ones(len(keys), bool)
+    is_first[1:] = ascending[1:] != ascending[:-1]
+    places = np.empty(len(keys), np.intp)
+    places[order] = np.cumsum(is_first) - 1
+    return bits, ascending[is_first], places

@@ -1,0 +1,39 @@
+"""New rows in a model's own terms: codes for categories and words, floats for numbers."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+import numpy as np
+
+from .arrays import Floats, Ints
+from .layout import Block, Kind, Layout
+from .numbers import require_numbers
+from .values import coded, keys_of
+from .vocabulary import Vocabulary
+from .words import Words, read_words
+
+
+@dataclass(frozen=True)
+class Reading:
+    rows: int
+    categories: dict[str, Ints]  # codes of the column's vocabulary, `missing` and `unseen` included
+    numbers: dict[str, Floats]  # NaN where missing
+    texts: dict[str, Words]
+
+
+def read_block(block: Block, layout: Layout, vocabularies: Mapping[str, Vocabulary]) -> Reading:
+    cells = block.cells
+    return Reading(
+        len(cells),
+        {
+            n: read_codes(block, n, vocabularies[n], layout.case_sensitive)
+            for n in layout.names(Kind.CATEGORY)
+        },
+        {n: require_numbers(cells[n], n, block.first_row).values for n in layout.names(Kind.NUMBER)},
+        {n: read_words(cells[n], layout.case_sensitive) for n in layout.names(Kind.TEXT)},
+    )
+
+
+def read_codes(block: Block, name: str, vocabulary: Vocabulary, case_sensitive: bool) -> Ints:
+    column = coded(block.cells[name])
+    return np.take(vocabulary.codes_of(keys_of(column.spellings, case_sensitive)), column.codes)

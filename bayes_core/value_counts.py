@@ -1,0 +1,51 @@
+"""How often each spelling, or each word, occurs in each class."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import pyarrow as pa
+
+from .arrays import Ints, count_by, count_sparse
+from .records import record
+
+
+@record
+class ValueCounts:
+    """A sparse (spellings, classes) table. Spellings are folded into values only when a model is fitted."""
+
+    spellings: pa.Array
+    spelling_codes: Ints
+    class_codes: Ints
+    counts: Ints
+
+    @staticmethod
+    def of(
+        spellings: pa.Array, codes: Ints, labels: Ints, classes: int, weights: Ints | None
+    ) -> "ValueCounts":
+        slots, counts = count_sparse(codes * classes + labels, len(spellings) * classes, weights)
+        codes, labels = np.divmod(slots, classes)
+        is_first = np.diff(codes, prepend=-1) > 0
+        if np.count_nonzero(is_first) < len(spellings):
+            spellings, codes = spellings.take(codes[is_first]), np.cumsum(is_first) - 1
+        return ValueCounts(spellings, codes.astype(np.int32), labels.astype(np.int16), counts)
+
+    @staticmethod
+    def sum(parts: Sequence[tuple["ValueCounts", Ints]], classes: int) -> "ValueCounts":
+        """Each part comes with the place of its classes among the `classes` of the sum."""
+        merged = pa.concat_arrays([part.spellings for part, _ in parts]).dictionary_encode()
+        starts = np.cumsum([0] + [len(part.spellings) for part, _ in parts])
+        rows = np.concatenate(
+            [p.spelling_codes + start for (p, _), start in zip(parts, starts, strict=False)]
+        )
+        return ValueCounts.of(
+            merged.dictionary,
+            merged.indices.to_numpy().astype(np.intp)[rows],
+            np.concatenate([places[part.class_codes] for part, places in parts]),
+            classes,
+            np.concatenate([part.counts for part, _ in parts]),
+        )
+
+    @property
+    def totals(self) -> Ints:
+        """The count of each spelling over all classes."""
+        return count_by(self.spelling_codes, len(self.spellings), self.counts)

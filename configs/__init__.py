@@ -1,0 +1,1 @@
+"""Settings, shared by flags and pipeline files."""

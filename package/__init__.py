@@ -1,0 +1,1 @@
+"""Probabilities from tables of observations, on a schedule."""

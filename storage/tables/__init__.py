@@ -1,0 +1,1 @@
+"""CSV and Parquet files, read and written in blocks."""
