@@ -1,0 +1,76 @@
+"""Groups: the distinct combinations of values in some columns."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import pyarrow as pa
+
+from ..arrays import GOLDEN, Hashes, Ints, count_by, hash_strings, mix, strings
+from ..counts import fold_spellings
+from ..values import Coded, coded, keys_of
+
+
+def combine(columns: Sequence[Coded], rows: int) -> tuple[tuple[pa.Array, ...], Ints, int]:
+    """The combinations that occur, as an array of spellings a column; each row's; and how many there are.
+
+    They are sorted by their codes. With no columns, all rows are one combination.
+    """
+    places, size = np.zeros(rows, np.intp), min(rows, 1)
+    for column in columns:
+        width = len(column.spellings)
+        places, size = _renumbered(places * width + column.codes, size * width)
+    example = np.empty(size, np.intp)
+    example[places] = np.arange(rows)
+    return tuple(column.spellings.take(column.codes[example]) for column in columns), places, size
+
+
+def folded(spellings: pa.Array, weights: Ints, case_sensitive: bool) -> Coded:
+    """A column coded by value, in sorted order with the blank first, under its commonest spellings."""
+    column = coded(spellings)
+    totals = count_by(column.codes, len(column.spellings), weights)
+    values, codes = fold_spellings(column.spellings, keys_of(column.spellings, case_sensitive), totals)
+    codes = np.where(codes == values.missing, 0, codes + 1)
+    return Coded(pa.concat_arrays([strings([""]), values.spellings]), codes[column.codes])
+
+
+class GroupIndex:
+    """Finds rows' groups by a 64-bit hash of their keys, at a cost that hardly grows with the groups."""
+
+    def __init__(self, groups: Sequence[pa.Array], case_sensitive: bool) -> None:
+        self._case_sensitive = case_sensitive
+        hashes = self._hashes(groups)
+        self._order = np.argsort(hashes)
+        self._known = hashes[self._order]
+
+    def places_of(self, columns: Sequence[pa.Array]) -> Ints:
+        """The place of each row's group, or the number of groups for an unseen one."""
+        distinct, rows, _ = combine([coded(cells) for cells in columns], len(columns[0]))
+        hashes = self._hashes(distinct)
+        nearest = np.searchsorted(self._known, hashes).clip(max=len(self._known) - 1)
+        return np.where(self._known[nearest] == hashes, self._order[nearest], len(self._known))[rows]
+
+    def _hashes(self, columns: Sequence[pa.Array]) -> Hashes:
+        hashes = np.zeros(len(columns[0]), np.uint64)
+        for spellings in columns:
+            hashes = mix(hashes + GOLDEN) + hash_strings(keys_of(spellings, self._case_sensitive))
+        return hashes
+
+
+def distinct_counts(successes: Ints, trials: Ints) -> tuple[Ints, Ints, Ints]:
+    """The distinct (successes, trials), sorted by trials, and each group's place among them."""
+    places, size = _renumbered(trials, int(trials.max()) + 1)
+    ranks, width = _renumbered(successes, int(successes.max()) + 1)
+    places, size = _renumbered(places * width + ranks, size * width)
+    example = np.empty(size, np.intp)
+    example[places] = np.arange(len(places))
+    return successes[example], trials[example], places
+
+
+def _renumbered(slots: Ints, size: int) -> tuple[Ints, int]:
+    """Each slot's rank among the occupied ones, and how many those are."""
+    if size > 8 * len(slots) + 1024:
+        occupied, ranks = np.unique(slots, return_inverse=True)
+        return ranks, len(occupied)
+    is_occupied = np.zeros(size, bool)
+    is_occupied[slots] = True
+    return (np.cumsum(is_occupied) - 1)[slots], int(np.count_nonzero(is_occupied))
