@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
-from scipy.special import betaincc, betaincinv, betaln, expit, gammaln, logit, xlog1py, xlogy
+from scipy.special import betainc, betaincc, betaincinv, betaln, expit, gammaln, logit, xlog1py, xlogy
 
 from ..arrays import Floats, Ints
 from .numerics import solve
@@ -56,7 +56,13 @@ class BetaPosterior:
         return np.where(is_peaked, (a - 1) / np.where(is_peaked, a + b - 2, 1), end)
 
     def quantile(self, below: Floats | float) -> Floats:
-        return betaincinv(self.a, self.b, below)
+        rates, below = betaincinv(self.a, self.b, below), np.broadcast_to(below, len(self))
+        # SciPy 1.17's inverse can be far out for large counts, as for Beta(1000, 3e8), so those are checked.
+        large = np.flatnonzero((self.a + self.b > 1e4) & (np.minimum(self.a, self.b) > 1))
+        error = betainc(self.a[large], self.b[large], rates[large]) - below[large]
+        if len(wrong := large[~(np.abs(error) < 1e-8)]):
+            rates[wrong] = self.take(wrong)._quantile_by_newton(below[wrong])
+        return rates
 
     def p_above(self, rate: float) -> Floats:
         return betaincc(self.a, self.b, rate)
@@ -81,7 +87,7 @@ class BetaPosterior:
     def log_density_of_log_odds(self, x: Floats, members: Ints | slice = slice(None)) -> Floats:
         """The density of x = log(p / (1 - p)), which is smooth and bounded for every a and b.
 
-        It is measured from its peak, since a log p + b log(1 - p) - log B(a, b) cancels to noise for large counts.
+        It is measured from its peak: for large counts, a log p + b log(1 - p) - log B(a, b) is mostly noise.
         """
         side, peak_at, smaller, total, peak = self._shape[:, members, None]
         offset = (x - peak_at) * side
@@ -113,6 +119,14 @@ class BetaPosterior:
         of_a, of_b, of_total = _stirling_error(np.array([a, b, total]))
         peak = np.log(a * b / (2 * np.pi * total)) / 2 - of_a - of_b + of_total
         return np.array([np.where(a <= b, 1.0, -1.0), np.log(a / b), np.minimum(a, b), total, peak])
+
+    def _quantile_by_newton(self, below: Floats) -> Floats:
+        def excess(x: Floats, which: Ints) -> tuple[Floats, Floats]:
+            density = np.exp(self.log_density_of_log_odds(x[:, None], which)[:, 0])
+            return betainc(self.a[which], self.b[which], expit(x)) - below[which], density
+
+        marks = self.landmarks()
+        return expit(solve(excess, marks[:, 0], marks[:, -1], np.log(self.a / self.b), 1e-9))
 
     def _mass_below_equal_heights(self, level: float) -> Floats:
         """How much lies below the interval that holds `level` and whose ends are equally high."""

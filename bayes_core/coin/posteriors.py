@@ -37,6 +37,6 @@ def log_bayes_factor(prior: Prior, posterior: Posterior, rate: float) -> Floats:
 def require_grid_work_within(limit: int, prior: Prior, posteriors: int) -> None:
     if isinstance(prior, GridPrior) and posteriors * len(prior.points) > limit:
         raise TallyflowError(
-            f"{posteriors:,} groups with different counts x {len(prior.points):,} points of the prior is past "
-            f"the limit of {limit:,}. Draw the prior with fewer points, or use --prior beta:A,B."
+            f"{posteriors:,} groups with different counts x {len(prior.points):,} points of the prior is "
+            f"past the limit of {limit:,}. Draw the prior with fewer points, or use --prior beta:A,B."
         )

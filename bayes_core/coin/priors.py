@@ -63,7 +63,8 @@ class GridPrior:
 
     @property
     def description(self) -> str:
-        return f"a shape drawn through {len(self.points):,} points from {self.points[0]:g} to {self.points[-1]:g}"
+        points = self.points
+        return f"a shape drawn through {len(points):,} points from {points[0]:g} to {points[-1]:g}"
 
     def density(self, rates: Floats) -> Floats:
         return np.interp(rates, self.points, self.weights, left=0, right=0)
