@@ -46,7 +46,7 @@ class Comparison:
         first, second = self.ranking[:2]
         chance, name = self.p_best[first], self.coin.label(first)
         best = f"the {'lowest' if self.lower_is_better else 'highest'} rate of {_counted(self.coin)}"
-        odds = f"with probability {_percent(chance)}"
+        odds = f"with probability {percent(chance)}"
         if chance >= max(self.coin.level, 0.95):
             return f"{name} has {best}, {odds}."
         if chance == self.p_best[second]:
@@ -102,11 +102,11 @@ def _require_within_limits(coin: Coin, posteriors: int, has_baseline: bool) -> N
 def _counted(coin: Coin) -> str:
     layout = coin.layout
     if layout.outcome is None:
-        return f"{layout.successes} per {layout.trials}"
+        return f"{layout.successes} / {layout.trials}"
     return layout.outcome if layout.success is None else f"{layout.outcome} = {layout.success}"
 
 
-def _percent(chance: float) -> str:
+def percent(chance: float) -> str:
     """Never rounded to a certainty."""
     if chance > 0.999:
         return "above 99.9%"

@@ -85,12 +85,12 @@ def grid_table(coin: Coin, points: int) -> GridTable:
 
 
 def _log_prior(prior: Prior, p: Floats) -> Floats:
-    """The density at each point. Where it is infinite, at an end, its average over the half step there."""
+    """The density at each point. Where it is infinite, at an end, the mass nearest to that end, per step."""
     heights = before_data(prior).log_density(p)[0]
     if isinstance(prior, BetaPrior):
-        half_step = p[1] / 2
+        step = p[1]
         for end, near, far in ((0, prior.a, prior.b), (-1, prior.b, prior.a)):
             if near < 1:
                 with np.errstate(divide="ignore"):
-                    heights[end] = np.log(betainc(near, far, half_step) / half_step)
+                    heights[end] = np.log(betainc(near, far, step / 2) / step)
     return heights

@@ -12,6 +12,7 @@ import numpy as np
 from scipy.special import expit, log_expit, logit
 
 from ..arrays import Floats, Ints, ranges
+from ..errors import TallyflowError
 from .beta_posterior import BetaPosterior, ladder
 from .numerics import WHOLE, nodes_between, solve
 from .priors import GridPrior
@@ -19,6 +20,7 @@ from .priors import GridPrior
 _RUNGS = ladder(50)
 _NEGLIGIBLE_DROP = 70  # in a bound on log density, which can be loose by a factor of 10^15
 _NEGLIGIBLE_MASS = 1e-16
+_NARROWEST = 1e-10  # in log odds: across less, floats are too sparse to integrate on
 _PANELS_A_PART = 1 << 16
 _FAR = 700.0  # log odds that stand for a rate of 0 or 1
 
@@ -97,7 +99,7 @@ class GridPosterior:
             low, high = np.where(rises, p, low), np.where(rises, high, p)
         peaks = (low + high) / 2
         heights = self.take(panels.owner)._log_product(peaks[:, None])[:, 0]
-        return peaks[panels.first + panels.by_member(heights).argmax(axis=1)]
+        return _tidy(peaks[panels.first + panels.by_member(heights).argmax(axis=1)])
 
     def quantile(self, below: Floats | float) -> Floats:
         panels, below = self._panels, np.broadcast_to(below, len(self))
@@ -133,7 +135,7 @@ class GridPosterior:
             low, high = np.where(should_rise, below, low), np.where(should_rise, high, below)
         is_shorter = self.quantile(low + level) - self.quantile(low) < lengths.min(axis=0)
         below = np.where(is_shorter, low, tried[best])
-        return self.quantile(below), self.quantile(below + level)
+        return _tidy(self.quantile(below)), self.quantile(below + level)
 
     def log_density(self, rates: Floats) -> Floats:
         return self._log_product(rates) - self.log_area[:, None]
@@ -179,6 +181,8 @@ class GridPosterior:
         first = np.searchsorted(owner, np.arange(len(self)))
         heights = self._log_product_of_log_odds(nodes_between(left, right), owner)
         peak = np.maximum.reduceat(heights.max(axis=1), first)
+        if not np.isfinite(peak).all():
+            raise _too_far_outside()
         masses = np.exp(heights - peak[owner, None]) * WHOLE * (right - left)[:, None]
         area = np.add.reduceat(masses.sum(axis=1), first)
         masses /= area[owner, None]
@@ -199,8 +203,22 @@ class GridPosterior:
         slope = a * expit(-centre) - b * expit(centre)
         curvature = (a + b) * np.exp(log_expit(centre) + log_expit(-centre))
         width = 1 / (np.abs(slope) + np.sqrt(curvature))
+        if width.min() < _NARROWEST:
+            raise _too_far_outside()
         first = np.maximum(np.searchsorted(_RUNGS, (low - centre) / width, "right") - 1, 0)
         counts = np.minimum(np.searchsorted(_RUNGS, (high - centre) / width), len(_RUNGS) - 1) - first
         rung, cut = ranges(first, counts), np.repeat(np.arange(len(owner)), counts)
         left, right = np.clip(centre[cut] + width[cut] * _RUNGS[[rung, rung + 1]], low[cut], high[cut])
         return owner[cut], left, right
+
+
+def _too_far_outside() -> TallyflowError:
+    return TallyflowError(
+        "A group's data lie so far outside the grid prior that its posterior cannot be computed. "
+        "Give the prior some weight at the rates that the data show."
+    )
+
+
+def _tidy(rates: Floats) -> Floats:
+    """Panels stop just short of a rate of 0, which is what a result down there means."""
+    return np.where(rates < _NEGLIGIBLE_MASS, 0, rates)

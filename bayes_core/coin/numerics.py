@@ -15,7 +15,9 @@ _TO_SERIES = np.linalg.inv(legendre.legvander(_POINTS, NODES - 1))
 WHOLE: Floats = _WEIGHTS / 2  # its integral
 UP_TO_NODE: Floats = legendre.legval(_POINTS, legendre.legint(_TO_SERIES, lbnd=-1)) / 2
 FROM_NODE: Floats = WHOLE[:, None] - UP_TO_NODE
-RIPPLE: Floats = _TO_SERIES[-2:].T.copy()  # its last Legendre terms: small if the nodes resolve it
+RIPPLE: Floats = np.array(
+    _TO_SERIES[-2:].T, np.float64, order="C"
+)  # its last Legendre terms: small if the nodes resolve it
 
 _MOST_STEPS = 200
 
@@ -51,5 +53,6 @@ def solve(
         stepped = np.where(is_sound, newton, np.where(is_close, x, (low + high) / 2))
         roots[which], last_step = stepped, np.abs(stepped - x)
         goes_on = ~is_close & (last_step > 4e-16 * np.abs(x))
-        which, x, low, high, last_step = (part[goes_on] for part in (which, stepped, low, high, last_step))
+        which = which[goes_on]
+        x, low, high, last_step = stepped[goes_on], low[goes_on], high[goes_on], last_step[goes_on]
     return roots

@@ -68,7 +68,7 @@ def t_means_true(found: Found, column: str) -> bool:
 def require_success_seen(found: Found, column: str, success: str) -> None:
     """A success that never occurs is taken for a typo, unless the column holds only its plain opposite."""
     keys, key = {key.lower() for key in found}, key_of(success)
-    opposites = dict(zip(SUCCESSES + FAILURES, FAILURES + SUCCESSES, strict=True))
+    opposites: dict[str, str] = dict(zip(SUCCESSES + FAILURES, FAILURES + SUCCESSES, strict=True))
     opposite = {"t": {"f", "h"}, "h": {"t"}, "f": {"t"}}.get(key, {opposites.get(key)})
     if not keys <= opposite:
         raise TallyflowError(

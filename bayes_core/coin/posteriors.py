@@ -14,11 +14,11 @@ MAX_GRID_WORK = 100_000_000  # distinct (successes, trials) x points of a grid p
 
 
 def posterior_of(prior: Prior, successes: Ints, trials: Ints) -> Posterior:
-    failures = trials - successes
+    wins, losses = successes.astype(np.float64), (trials - successes).astype(np.float64)
     if isinstance(prior, BetaPrior):
-        return BetaPosterior(successes + float(prior.a), failures + float(prior.b))
+        return BetaPosterior(wins + prior.a, losses + prior.b)
     require_grid_work_within(MAX_GRID_WORK, prior, len(trials))
-    return GridPosterior(prior, BetaPosterior(successes + 1.0, failures + 1.0))
+    return GridPosterior(prior, BetaPosterior(wins + 1, losses + 1))
 
 
 def before_data(prior: Prior) -> Posterior:

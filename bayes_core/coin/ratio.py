@@ -8,8 +8,8 @@ from .numerics import NODES, UP_TO_NODE, WHOLE, nodes_between, solve
 from .posteriors import Posterior
 
 _HEIGHTS_AT_ONCE = 1 << 18
-# Scaling a rate bends its log odds sharply near 1, at a place that no landmark of a member foresees.
-_NEAR_ONE = np.concatenate([np.arange(-2.0, 4, 1.5), np.arange(4.0, 46, 3)])
+# Scaling a rate bends its log odds, at places that the landmarks of neither member foresee.
+_BENDS = np.concatenate([[-24, -16, -10, -6, -3.5], np.arange(-2.0, 4, 1.5), np.arange(4.0, 46, 3)])
 
 
 def ratio_quantiles(posterior: Posterior, baseline: int, chances: Floats) -> tuple[Floats, Floats]:
@@ -54,21 +54,17 @@ def _chance_below(
 ) -> tuple[Floats, Floats]:
     """P(rate of `top` < ratio x rate of `bottom`) for ratios up to 1, and its slope in the log ratio."""
     log_ratio = log_ratio[:, None]
-    with np.errstate(divide="ignore", invalid="ignore"):
-        log_gap = np.log(-np.expm1(log_ratio))
-        # The log odds of `bottom` at which the scaled rate meets each landmark of `top`, if it ever does.
-        log_rest = log_expit(-marks[top])
-        meets = log_expit(marks[top]) - log_rest - np.log(-np.expm1(log_gap - log_rest))
-    meets = np.where(np.isnan(meets), np.inf, meets)
-    edges = np.hstack([meets, marks[bottom], np.broadcast_to(_NEAR_ONE, (len(top), len(_NEAR_ONE)))])
-    edges = np.sort(np.clip(edges, np.minimum(meets[:, :1], marks[bottom, -1:]), marks[bottom, -1:]))
+    edges = _shared_edges(marks[top], marks[bottom], log_ratio)
     is_panel = edges[:, 1:] > edges[:, :-1]
     pair = np.nonzero(is_panel)[0]
     left, right = edges[:, :-1][is_panel], edges[:, 1:][is_panel]
 
+    # x is the log odds of `bottom`, and y that of its rate times the ratio.
     x = nodes_between(left, right)
     log_rest = log_expit(-x)
-    log_scaled_rest = np.logaddexp(log_gap[pair], log_ratio[pair] + log_rest)  # 1 - ratio x rate
+    with np.errstate(divide="ignore"):
+        log_gap = np.log(-np.expm1(log_ratio))
+    log_scaled_rest = np.logaddexp(log_gap[pair], log_ratio[pair] + log_rest)  # of 1 - ratio x rate
     y = log_ratio[pair] + x + (log_rest - log_scaled_rest)
     log_top = posterior.log_density_of_log_odds(y, top[pair]) - log_scaled_rest
     log_bottom = posterior.log_density_of_log_odds(x, bottom[pair])
@@ -81,3 +77,13 @@ def _chance_below(
     chance = (np.exp(log_bottom) * top_below * widths) @ WHOLE
     slope = (np.exp(np.minimum(log_top + log_bottom, 300)) * widths) @ WHOLE
     return np.bincount(pair, chance, len(top)).astype(float), np.bincount(pair, slope, len(top)).astype(float)
+
+
+def _shared_edges(top: Floats, bottom: Floats, log_ratio: Floats) -> Floats:
+    """The landmarks of both, in the log odds of `bottom`, over the stretch where both have a say."""
+    log_rates = log_expit(top) - log_ratio  # at which the scaled rate meets each landmark, if it ever does
+    with np.errstate(divide="ignore"):
+        meets = log_rates - np.log(np.abs(np.expm1(np.minimum(log_rates, 0))))
+    meets = np.where(log_ratio == 0, top, meets)
+    edges = np.hstack([meets, bottom, np.broadcast_to(_BENDS, (len(top), len(_BENDS)))])
+    return np.sort(np.minimum(np.maximum(edges, meets[:, :1]), bottom[:, -1:]))

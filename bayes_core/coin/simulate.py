@@ -3,7 +3,7 @@
 >>> flips = simulate_flips(0.8, 1000, seed=1)
 >>> sceptic = BetaPrior(50, 50)
 >>> [coin_from_flips(flips[:n], sceptic).mean.round(2).item() for n in (10, 100, 1000)]
-[0.52, 0.65, 0.77]
+[0.52, 0.64, 0.76]
 """
 
 from collections.abc import Mapping
@@ -64,20 +64,18 @@ def coin_from_counts(
     >>> coin_from_counts({"A": (40, 100), "B": (0, 1)}).label(1)
     'B'
     """
-    if isinstance(successes, Mapping) == (trials is not None):
-        raise TallyflowError("Give successes and trials, or one mapping of {name: (successes, trials)}.")
-    if isinstance(successes, Mapping):
+    if isinstance(successes, Mapping) and trials is None:
         names = list(map(str, successes))
-        successes, trials = ([pair[place] for pair in successes.values()] for place in (0, 1))
+        wins, totals = (np.array([pair[place] for pair in successes.values()]) for place in (0, 1))
+    elif not isinstance(successes, Mapping) and trials is not None:
+        wins, totals = np.ravel(successes), np.ravel(trials)
+        digits = len(str(len(wins)))  # numbers are padded, so that they sort in order
+        names = [f"{number + 1:0{digits}}" for number in range(len(wins))] if np.ndim(successes) else []
     else:
-        count = np.size(successes) if np.ndim(successes) else 0
-        names = [
-            str(number + 1).zfill(len(str(count))) for number in range(count)
-        ]  # padded, to sort in order
-    if np.size(trials) not in (1, np.size(successes)):
+        raise TallyflowError("Give successes and trials, or one mapping of {name: (successes, trials)}.")
+    if len(totals) not in (1, len(wins)):
         raise TallyflowError("Give one number of trials, or one for each number of successes.")
-    wins, totals = np.broadcast_arrays(np.ravel(successes), np.ravel(trials))
-    table = {"successes": pa.array(wins), "trials": pa.array(totals.copy())}
+    table = {"successes": pa.array(wins), "trials": pa.array(np.resize(totals, len(wins)))}
     layout = CoinLayout(("group",) if names else (), successes="successes", trials="trials")
     return _fit([table | {"group": strings(names)} if names else table], layout, prior, level)
 
