@@ -45,6 +45,10 @@ def count_by(slots: Ints, size: int, weights: Ints | None = None) -> Ints:
     return np.bincount(slots, weights, size).astype(np.int64, copy=False)
 
 
+def sum_by(slots: Ints, size: int, terms: Floats) -> Floats:
+    return np.bincount(slots, terms, size).astype(np.float64, copy=False)
+
+
 def count_sparse(slots: Ints, size: int, weights: Ints | None = None) -> tuple[Ints, Ints]:
     """The occupied slots, ascending, and their counts, in memory bounded by the rows."""
     if size > 8 * len(slots) + 1024:

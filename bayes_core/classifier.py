@@ -1,12 +1,17 @@
 """A fitted classifier: a bias for each class plus a sum of terms. The one scoring path."""
 
+from collections import defaultdict
+from dataclasses import replace
+from functools import cached_property
+
 import numpy as np
 
 from .arrays import Floats
+from .binner import Binner
 from .layout import Block, Layout
 from .reading import Reading, read_block
 from .records import record
-from .terms import Term
+from .terms import TableTerm, Term
 from .vocabulary import Vocabulary
 
 
@@ -18,8 +23,14 @@ class Classifier:
     bias: Floats  # (classes,)
     terms: tuple[Term, ...]
 
+    @property
+    def class_names(self) -> list[str]:
+        return self.classes.spellings.to_pylist()
+
     def read(self, block: Block) -> Reading:
-        return read_block(block, self.layout, self.vocabularies)
+        reading = read_block(block, self.layout, self.vocabularies)
+        bins = {name: (binner.edges, binner(reading.numbers[name])) for name, binner in self.binners.items()}
+        return replace(reading, bins=bins)
 
     def log_scores(self, reading: Reading) -> Floats:
         """(classes, rows): log probabilities, each row off by a constant of its own."""
@@ -31,6 +42,16 @@ class Classifier:
     def probabilities(self, reading: Reading) -> Floats:
         """(classes, rows)"""
         return softmax(self.log_scores(reading))
+
+    @cached_property
+    def binners(self) -> dict[str, Binner]:
+        """For each number column, the edges of all its tables together."""
+        edges = defaultdict(list)
+        for term in self.terms:
+            for axis in term.axes if isinstance(term, TableTerm) else ():
+                if axis.edges is not None:
+                    edges[axis.column].append(axis.edges)
+        return {name: Binner(np.unique(np.concatenate(parts))) for name, parts in edges.items()}
 
 
 def softmax(log_scores: Floats) -> Floats:

@@ -1,7 +1,10 @@
 """Mistakes that a user can put right, as opposed to faults of ours."""
 
+import re
 from collections.abc import Iterable
 from difflib import get_close_matches
+
+_CONTROLS = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]")
 
 
 class TallyflowError(ValueError):
@@ -40,3 +43,12 @@ def suggestion(wanted: str, known: Iterable[str]) -> str:
     if nearest := get_close_matches(wanted.casefold(), by_fold, n=1):
         return f"Did you mean {by_fold[nearest[0]]!r}?"
     return f"Choose from {quoted(by_fold.values(), 12)}." if by_fold else "There are none yet."
+
+
+def printable(text: str) -> str:
+    """With control codes, and the marks that reorder text, spelled out."""
+    return _CONTROLS.sub(lambda match: ascii(match[0])[1:-1], text)
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from .errors import NotANumberError, TooManyValuesError
+from .errors import NotANumberError, TallyflowError, TooManyValuesError
 from .layout import Block, Column, Kind, Layout
 from .profile import DATE_SHAPE, NUMBER_SHAPE, Profile, profile_cells
 from .tally import Tally
@@ -75,11 +75,15 @@ def settle_kinds(
     """Count under the guess, and again if all the rows together say otherwise."""
 
     def verdict(tally: Tally) -> Layout:
+        if tally.rows == 0:
+            return guess
         return _with_inferred(guess, {name: tally.profile(name) for name in undeclared})
 
     try:
         layout, tally = guess, count(guess)
-    except (NotANumberError, TooManyValuesError):
+    except TallyflowError as error:
+        if not isinstance(error.__cause__ or error, NotANumberError | TooManyValuesError):
+            raise
         surveyed = tuple(Column(c.name, Kind.EMPTY) if c.name in undeclared else c for c in guess.columns)
         layout = verdict(count(replace(guess, columns=surveyed, sampled=False)))
         tally = count(layout)

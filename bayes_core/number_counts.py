@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 import pyarrow as pa
 
-from .arrays import Floats, Ints, count_by
+from .arrays import Floats, Ints, count_by, sum_by
 from .records import record
 
 MAX_BUCKETS = 4096
@@ -32,18 +32,20 @@ class NumberCounts:
         return _flip_negatives(self.buckets.astype(np.int64) << self.dropped_bits).view(np.float64)
 
     @staticmethod
-    def of(values: Floats, labels: Ints, classes: int, weights: Ints | None) -> "NumberCounts":
+    def of(
+        values: Floats, labels: Ints, classes: int, weights: Ints | None, most: int = MAX_BUCKETS
+    ) -> "NumberCounts":
         """`values` holds no NaN."""
         keys = _flip_negatives((values + 0.0).view(np.int64))
         # The first rows need no more bits dropped than all rows do, and leave far fewer keys to hash.
-        at_least = _bits_to_drop(np.sort(keys[: 2 * MAX_BUCKETS]))
+        at_least = _bits_to_drop(np.sort(keys[: 2 * most]), most)
         encoded = pa.array(keys >> at_least).dictionary_encode()
-        more, buckets, places = _fit(encoded.dictionary.to_numpy())
+        more, buckets, places = _fit(encoded.dictionary.to_numpy(), most)
         slots = (places * classes).take(encoded.indices.to_numpy()) + labels
         counts = count_by(slots, len(buckets) * classes, weights).reshape(-1, classes)
 
         def class_sums(terms: Floats) -> Floats:
-            return np.bincount(labels, terms if weights is None else terms * weights, classes)
+            return sum_by(labels, classes, terms if weights is None else terms * weights)
 
         pivot = values[0] if len(values) else 0.0  # keeps the digits of values that lie far from zero
         offsets = values - pivot
@@ -53,11 +55,13 @@ class NumberCounts:
         return NumberCounts(means + pivot, squares, at_least + more, buckets, counts)
 
     @staticmethod
-    def sum(parts: Sequence[tuple["NumberCounts", Ints]], classes: int) -> "NumberCounts":
+    def sum(
+        parts: Sequence[tuple["NumberCounts", Ints]], classes: int, most: int = MAX_BUCKETS
+    ) -> "NumberCounts":
         """Each part comes with the place of its classes among the `classes` of the sum."""
         at_least = max(part.dropped_bits for part, _ in parts)
         keys = [part.buckets >> (at_least - part.dropped_bits) for part, _ in parts]
-        more, buckets, rows = _fit(np.concatenate(keys))
+        more, buckets, rows = _fit(np.concatenate(keys), most)
         counts = np.zeros((len(buckets), classes), np.int64)
         totals, means, squares = np.zeros((3, len(parts), classes))
         part_rows = np.split(rows, np.cumsum([len(part_keys) for part_keys in keys])[:-1])
@@ -82,19 +86,19 @@ def _flip_negatives(bits: Ints) -> Ints:
     return bits ^ ((bits >> 63) & _MAGNITUDE)
 
 
-def _bits_to_drop(ascending: Ints) -> int:
+def _bits_to_drop(ascending: Ints, most: int) -> int:
     # Neighbours stay apart until the highest bit in which they differ is dropped.
     differences = (ascending[1:] ^ ascending[:-1]).view(np.uint64)
-    if len(differences) < MAX_BUCKETS:
+    if len(differences) < most:
         return 0
-    return int(np.partition(differences, -MAX_BUCKETS)[-MAX_BUCKETS]).bit_length()
+    return int(np.partition(differences, -most)[-most]).bit_length()
 
 
-def _fit(keys: Ints) -> tuple[int, Ints, Ints]:
+def _fit(keys: Ints, most: int) -> tuple[int, Ints, Ints]:
     """The further bits that these keys must lose, their buckets, and each key's bucket."""
     order = np.argsort(keys)
     ascending = keys[order]
-    bits = _bits_to_drop(ascending)
+    bits = _bits_to_drop(ascending, most)
     ascending >>= bits
     is_first = np.ones(len(keys), bool)
     is_first[1:] = ascending[1:] != ascending[:-1]

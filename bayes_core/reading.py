@@ -1,7 +1,7 @@
 """New rows in a model's own terms: codes for categories and words, floats for numbers."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 
@@ -19,6 +19,9 @@ class Reading:
     categories: dict[str, Ints]  # codes of the column's vocabulary, `missing` and `unseen` included
     numbers: dict[str, Floats]  # NaN where missing
     texts: dict[str, Words]
+    bins: dict[str, tuple[Floats, Ints]] = field(
+        default_factory=dict
+    )  # edges, and `Binner`'s answer for them
 
 
 def read_block(block: Block, layout: Layout, vocabularies: Mapping[str, Vocabulary]) -> Reading:

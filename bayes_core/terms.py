@@ -5,6 +5,7 @@ from typing import Protocol
 import numpy as np
 
 from .arrays import Floats, Ints
+from .binner import Binner
 from .reading import Reading
 from .records import record
 
@@ -37,8 +38,17 @@ class Axis:
         if self.edges is None:
             codes = reading.categories[self.column]
             return codes if self.groups is None else self.groups.take(codes)
-        values = reading.numbers[self.column]
-        return np.where(np.isnan(values), self.size - 1, np.searchsorted(self.edges, values, side="right"))
+        # Several tables cut one column, each in its own way, and the search is the costly part.
+        edges, places = reading.bins.get(self.column) or (
+            self.edges,
+            Binner(self.edges)(reading.numbers[self.column]),
+        )
+        return self.cells_of_bins(edges).take(places)
+
+    def cells_of_bins(self, finer_edges: Floats) -> Ints:
+        """The cell of each bin of a finer cut of the column, and last that of missing."""
+        assert self.edges is not None
+        return np.concatenate([[0], np.searchsorted(self.edges, finer_edges, side="right"), [self.size - 1]])
 
 
 @record

@@ -17,6 +17,8 @@ from .posteriors import Posterior, before_data, log_bayes_factor, posterior_of
 from .priors import UNIFORM, Prior, empirical_prior
 from .tally import CoinLayout, CoinTally, add_up
 
+BLANK = "(blank)"  # how a group with no value is shown, and asked for
+
 
 class Interval(NamedTuple):
     lower: Floats
@@ -54,7 +56,7 @@ class Coin:
         return {name: self.groups[name][index].as_py() for name in self.layout.by}
 
     def label(self, index: int) -> str:
-        return ", ".join(value or "(blank)" for value in self.group(index).values()) or "all rows"
+        return ", ".join(value or BLANK for value in self.group(index).values()) or "all rows"
 
     def index_of(self, group: str | Sequence[str] | Mapping[str, str]) -> int:
         """Find a group by its values. One string may hold several, with commas between."""
@@ -67,7 +69,7 @@ class Coin:
             raise TallyflowError("This coin has no groups. Train it with --by COL.")
         if len(values) != len(by) or None in values:
             raise TallyflowError(f"A group of this coin is named by one value for each of {quoted(by)}.")
-        index = int(self._index.places_of([strings([str(value)]) for value in values])[0])
+        index = int(self._index.places_of([strings([str(value).replace(BLANK, "")]) for value in values])[0])
         if index == len(self):
             wanted, known = ", ".join(map(str, values)), map(self.label, range(min(len(self), 10_000)))
             raise TallyflowError(f"There is no group {wanted!r}. {suggestion(wanted, known)}")

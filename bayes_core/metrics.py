@@ -1,0 +1,144 @@
+"""How good some probabilities were, from sums that merge block by block."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from .arrays import Floats, Ints, count_by, sum_by
+from .decisions import Rule, likeliest
+from .number_counts import NumberCounts
+
+LEAST_PROBABILITY = 1e-15
+CALIBRATION_BINS = 10
+_RANKED_SCORES = 1 << 17  # over all classes. AUC is exact up to this many distinct probabilities
+_BOTH = np.arange(2)
+
+
+@dataclass(frozen=True)
+class Outcomes:
+    """Probabilities set against the true classes. A class that the model lacks has the code after its last."""
+
+    log_loss: float  # summed, like the next
+    squared_error: float
+    confusion: Ints  # (true classes + 1, predicted classes)
+    calibration: Floats  # (3, bins): rows, summed probability, rows where it came true
+    rankings: dict[int, NumberCounts]  # a class's log odds, among its own rows and the others
+
+    @property
+    def size(self) -> int:
+        return self.confusion.size + sum(ranking.counts.size for ranking in self.rankings.values())
+
+    @staticmethod
+    def of(probabilities: Floats, truth: Ints, weights: Ints | None, rule: Rule) -> "Outcomes":
+        """With two classes, calibration is of the positive one; with more, of the likeliest."""
+        classes, rows = probabilities.shape
+        row, counts = np.arange(rows), np.ones(rows) if weights is None else weights.astype(np.float64)
+        p_true = np.where(truth < classes, probabilities[truth.clip(max=classes - 1), row], 0)
+        positive = 1 if rule.positive is None else rule.positive
+        watched = np.full(rows, positive) if classes == 2 else likeliest(probabilities)
+        claimed = probabilities[watched, row]
+        bins = (np.ceil(claimed * CALIBRATION_BINS) - 1).clip(min=0).astype(np.intp)
+        sums = (counts, counts * claimed, counts * (watched == truth))
+        ranked = [positive] if classes == 2 else range(classes)
+        most = _ranked_scores(len(ranked))
+        return Outcomes(
+            float(-(counts * np.log(p_true.clip(min=LEAST_PROBABILITY))).sum()),
+            float((counts * (np.square(probabilities).sum(axis=0) - 2 * p_true + 1)).sum()),
+            count_by(truth * classes + rule.predict(probabilities), (classes + 1) * classes, weights).reshape(
+                -1, classes
+            ),
+            np.array([sum_by(bins, CALIBRATION_BINS, terms) for terms in sums]),
+            {
+                c: NumberCounts.of(_log_odds(probabilities[c]), (truth == c) * 1, 2, weights, most)
+                for c in ranked
+            },
+        )
+
+    @staticmethod
+    def sum(parts: Sequence["Outcomes"]) -> "Outcomes":
+        ranked = parts[0].rankings
+        most = _ranked_scores(len(ranked))
+        return Outcomes(
+            sum(part.log_loss for part in parts),
+            sum(part.squared_error for part in parts),
+            np.sum([part.confusion for part in parts], axis=0),
+            np.sum([part.calibration for part in parts], axis=0),
+            {c: NumberCounts.sum([(part.rankings[c], _BOTH) for part in parts], 2, most) for c in ranked},
+        )
+
+
+@dataclass(frozen=True)
+class ClassMetrics:
+    label: str
+    rows: int
+    precision: float | None  # None where the class was never predicted
+    recall: float | None  # None where it never occurred
+
+
+@dataclass(frozen=True)
+class CalibrationBin:
+    rows: int
+    predicted: float
+    observed: float
+
+
+@dataclass(frozen=True)
+class Metrics:
+    rows: int
+    unknown_class_rows: int
+    log_loss: float
+    base_rate_log_loss: float
+    accuracy: float
+    auc: float | None  # the mean over classes, each against the rest
+    brier: float
+    calibration_error: float
+    calibration: list[CalibrationBin]
+    classes: list[ClassMetrics]
+    confusion: list[list[int]]  # [true][predicted]
+
+
+def metrics_of(outcomes: Outcomes, labels: Sequence[str], priors: Floats) -> Metrics:
+    confusion = outcomes.confusion
+    rows, right = int(confusion.sum()), confusion.diagonal()
+    actual, predicted = confusion.sum(axis=1), confusion.sum(axis=0)
+    aucs = [_auc(ranking.counts) for ranking in outcomes.rankings.values() if ranking.totals.all()]
+    _, claimed, came_true = outcomes.calibration
+    return Metrics(
+        rows=rows,
+        unknown_class_rows=int(actual[-1]),
+        log_loss=outcomes.log_loss / rows,
+        base_rate_log_loss=float(-actual @ np.log(np.append(priors, LEAST_PROBABILITY)) / rows),
+        accuracy=float(right.sum() / rows),
+        auc=float(np.mean(aucs)) if aucs else None,
+        brier=outcomes.squared_error / rows / (2 if len(labels) == 2 else 1),
+        calibration_error=float(np.abs(claimed - came_true).sum() / rows),
+        calibration=[
+            CalibrationBin(int(n), float(p / n), float(y / n)) for n, p, y in outcomes.calibration.T if n
+        ],
+        classes=[
+            ClassMetrics(label, int(actual[c]), _share(right[c], predicted[c]), _share(right[c], actual[c]))
+            for c, label in enumerate(labels)
+        ],
+        confusion=confusion[:-1].tolist(),
+    )
+
+
+def _share(part: int, whole: int) -> float | None:
+    return float(part / whole) if whole else None
+
+
+def _ranked_scores(classes: int) -> int:
+    return max(_RANKED_SCORES // classes, 1 << 12)
+
+
+def _log_odds(probabilities: Floats) -> Floats:
+    """Keeps the order, and keeps apart probabilities near 1 when a histogram drops bits."""
+    with np.errstate(divide="ignore"):
+        return (np.log(probabilities) - np.log1p(-probabilities)).clip(-1000, 1000)
+
+
+def _auc(counts: Ints) -> float:
+    """The chance that a row of the class outranks another row. Ties count half."""
+    others, own = counts.T.astype(np.float64)
+    return float(own @ (np.cumsum(others) - others / 2) / (own.sum() * others.sum()))
