@@ -1,0 +1,1 @@
+"""The example pipelines that `tallyflow init` writes."""

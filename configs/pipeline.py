@@ -1,0 +1,173 @@
+"""The pipeline file: models and scoring jobs, with their files and schedules."""
+
+import tomllib
+from abc import abstractmethod
+from datetime import datetime
+from pathlib import Path
+from typing import Annotated, Any, Literal, Self
+from zoneinfo import available_timezones
+
+from cronsim import CronSim, CronSimError
+from pydantic import Field, ValidationError, field_validator, model_validator
+
+from ..bayes_core.errors import TallyflowError, suggestion
+from .base import Name, Settings, Texts, describe, part_of
+from .models import ClassifierSettings, CoinSettings
+from .outputs import check_output
+from .reading import ReadOptions
+from .scoring import Probability, ScoreSettings
+
+
+class Job(ReadOptions):
+    schedule: str | None = None
+    """When `serve` runs it, in cron's five fields."""
+    every_seconds: Annotated[float, Field(ge=1)] | None = None
+    """An interval, in place of `schedule`."""
+    timezone: str = "UTC"
+    """The time zone of `schedule`, such as Europe/Berlin."""
+
+    @property
+    @abstractmethod
+    def patterns(self) -> tuple[str, ...]:
+        """The files that it reads."""
+
+    @property
+    def is_scheduled(self) -> bool:
+        return self.schedule is not None or self.every_seconds is not None
+
+    @property
+    def read_options(self) -> ReadOptions:
+        return part_of(self, ReadOptions)
+
+    @field_validator("schedule")
+    @classmethod
+    def _valid_cron(cls, schedule: str) -> str:
+        try:
+            CronSim(schedule, datetime.now())
+        except CronSimError as error:
+            raise ValueError(f'{schedule!r} is not a cron schedule such as "0 2 * * *" ({error}).') from None
+        return schedule
+
+    @field_validator("timezone")
+    @classmethod
+    def _known_zone(cls, zone: str) -> str:
+        if zone not in (known := available_timezones()):
+            raise ValueError(f"{zone!r} is not a time zone. {suggestion(zone, sorted(known))}")
+        return zone
+
+    @model_validator(mode="after")
+    def _one_schedule(self) -> Self:
+        if self.schedule is not None and self.every_seconds is not None:
+            raise ValueError("give `schedule` or `every_seconds`, not both.")
+        return self
+
+
+class TrainingJob(Job):
+    data: Annotated[Texts, Field(min_length=1)]
+    """Files, folders or globs to train on."""
+    history: Literal["mirror", "accumulate"] | None = None
+    """What a removed or rewritten file means: `mirror` drops its old rows, `accumulate` keeps them."""
+    duplicates: Literal["skip", "count"] | None = None
+    """Whether the same content under another name is a copy to skip, or a repeat to count."""
+
+    @property
+    def patterns(self) -> tuple[str, ...]:
+        return self.data
+
+
+class ClassifierJob(ClassifierSettings, TrainingJob):
+    kind: Literal["classifier"]
+    """What the model is."""
+    holdout: Texts = ()
+    """Labelled files. A new version becomes `current` only if it does well enough on them."""
+    margin: Annotated[float, Field(ge=0)] = 0.01
+    """How much higher than the current version's its log loss on `holdout` may be."""
+
+    @property
+    def settings(self) -> ClassifierSettings:
+        return part_of(self, ClassifierSettings)
+
+
+class CoinJob(CoinSettings, TrainingJob):
+    kind: Literal["coin"]
+    """What the model is."""
+
+    @property
+    def settings(self) -> CoinSettings:
+        return part_of(self, CoinSettings)
+
+
+class ScoringJob(ScoreSettings, Job):
+    model: str
+    """Any stored model: NAME, NAME@3 or NAME@staging."""
+    input: Annotated[Texts, Field(min_length=1)]
+    """Files, folders or globs to score."""
+    output: str
+    """Where each scored file goes. May use {stem}, {date} and {hash}."""
+    max_psi: Annotated[float, Field(gt=0)] | None = None
+    """Fail the run if a column's population stability index is above this, beyond chance."""
+    max_unseen_share: Probability | None = None
+    """Fail the run if more than this share of a column's cells are values that training never saw."""
+    max_missing_share: Probability | None = None
+    """Fail the run if more than this share of a column's cells are missing."""
+
+    @property
+    def patterns(self) -> tuple[str, ...]:
+        return self.input
+
+    @field_validator("output")
+    @classmethod
+    def _valid_output(cls, output: str) -> str:
+        return check_output(output)
+
+
+ModelJob = ClassifierJob | CoinJob
+
+
+class Pipeline(Settings):
+    database: str | None = None
+    """A SQLite file or a PostgreSQL URL. By default TALLYFLOW_DB, or else tallyflow.db."""
+    models: dict[Name, Annotated[ModelJob, Field(discriminator="kind")]] = Field(default_factory=dict)
+    """One table for each model, such as [models.churn]."""
+    scoring: dict[Name, ScoringJob] = Field(default_factory=dict)
+    """One table for each scoring job, such as [scoring.inbox]."""
+
+    @property
+    def jobs(self) -> dict[str, Job]:
+        """By their keys, such as `models.churn` and `scoring.inbox`."""
+        models: dict[str, Job] = {f"models.{name}": job for name, job in self.models.items()}
+        return models | {f"scoring.{name}": job for name, job in self.scoring.items()}
+
+    @field_validator("models", mode="before")
+    @classmethod
+    def _kinds_are_known(cls, models: Any) -> Any:
+        for name, job in models.items() if isinstance(models, dict) else ():
+            if not isinstance(job, dict) or job.get("kind") not in ("classifier", "coin"):
+                raise ValueError(f'[models.{name}] needs kind = "classifier" or kind = "coin".')
+        return models
+
+    @model_validator(mode="after")
+    def _has_work(self) -> Self:
+        if not self.models and not self.scoring:
+            raise ValueError("There is nothing to do: add a [models.NAME] or a [scoring.NAME] table.")
+        return self
+
+
+def load_pipeline(path: Path) -> Pipeline:
+    try:
+        return Pipeline.model_validate(tomllib.loads(path.read_text("utf-8-sig")))
+    except (FileNotFoundError, IsADirectoryError):
+        raise TallyflowError(
+            f"There is no pipeline file {path}. `tallyflow init` writes an example."
+        ) from None
+    except (tomllib.TOMLDecodeError, UnicodeDecodeError) as error:
+        raise TallyflowError(f"{path} is not valid TOML: {error}") from None
+    except ValidationError as error:
+        keys = [key for kind in (Pipeline, ClassifierJob, CoinJob, ScoringJob) for key in kind.model_fields]
+        raise TallyflowError(f"{path}: {describe(error, _dotted, keys)}") from None
+
+
+def _dotted(place: tuple[str, ...]) -> str:
+    if place[0] == "models" and place[2:3] in (("classifier",), ("coin",)):
+        place = place[:2] + place[3:]  # pydantic puts the kind into the path
+    return ".".join(place)

@@ -1,0 +1,52 @@
+"""How files are read, where that cannot be told from the files themselves."""
+
+from typing import Annotated, Literal
+
+from pydantic import Field, field_validator
+
+from .base import Settings, Texts
+
+_DELIMITER_NAMES = {"comma": ",", "semicolon": ";", "tab": "\t", "\\t": "\t", "pipe": "|", "space": " "}
+
+
+class ReadOptions(Settings):
+    missing: Texts = ()
+    """A cell that means "no value" in any column, such as -999. Repeats."""
+    absent: Texts = ()
+    """A modelled column that files may lack; its cells then count as missing. Repeats."""
+    delimiter: str | None = None
+    """The character between CSV cells, or `tab`."""
+    encoding: str | None = None
+    """The CSV files' encoding, such as cp1250."""
+    decimal: Literal[".", ","] | None = None
+    """The decimal mark of CSV numbers."""
+    header_row: Annotated[int, Field(ge=0)] | None = None
+    """The line that names the columns, from 1; 0 if there is none."""
+    column_names: Texts = ()
+    """Names for the columns of a CSV file with no header, joined by commas."""
+    footer_rows: Annotated[int, Field(ge=0, le=1000)] | None = None
+    """How many rows of notes or totals end each CSV file."""
+
+    @field_validator("delimiter")
+    @classmethod
+    def _one_character(cls, delimiter: str | None) -> str | None:
+        if delimiter is None:
+            return None
+        delimiter = _DELIMITER_NAMES.get(delimiter, delimiter)
+        if len(delimiter) != 1 or not delimiter.isascii() or delimiter in '"\r\n':
+            raise ValueError(f"must be one character or `tab`, not {delimiter!r}.")
+        return delimiter
+
+    @field_validator("encoding")
+    @classmethod
+    def _known_encoding(cls, encoding: str | None) -> str | None:
+        try:
+            "text".encode(encoding or "utf-8")
+        except LookupError:
+            raise ValueError(f"{encoding!r} is not an encoding. Try utf-8, utf-16 or cp1252.") from None
+        return encoding
+
+    @field_validator("column_names")
+    @classmethod
+    def _split_at_commas(cls, names: tuple[str, ...]) -> tuple[str, ...]:
+        return tuple(names[0].split(",")) if len(names) == 1 else names

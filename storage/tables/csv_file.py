@@ -1,0 +1,144 @@
+"""Reading a CSV file in parallel blocks."""
+
+import codecs
+import re
+from collections.abc import Collection, Iterator, Sequence
+from contextlib import contextmanager
+from functools import cached_property, partial
+from itertools import chain, islice
+from pathlib import Path
+
+import pyarrow as pa
+
+from ...bayes_core.parallel import ordered_map
+from ...configs.reading import ReadOptions
+from .csv_footer import without_footer
+from .csv_header import find_header, read_rows
+from .csv_rows import Parsed, parse_chunk
+from .csv_text import RowError, RowSplitter, count_lines, not_text, utf8_pieces
+from .notation import as_plain_numbers, decimal_evidence
+from .sources import FileError
+
+CHUNK_BYTES = 1 << 23
+LONGEST_ROW = 1 << 25
+_HEAD_BYTES = 1 << 18
+_LINE = re.compile(rb"[^\r\n]*+(\r\n?|\n|\Z)")
+
+
+class CsvFile:
+    def __init__(self, path: Path, wanted: Collection[str], options: ReadOptions) -> None:
+        self.path, self.options = path, options
+        header = find_header(self._head_text(), wanted, options)
+        if header is None:
+            raise FileError(
+                path, "it is empty." if not options.header_row else "--header-row is past its end."
+            )
+        self.header = header
+        self.schema = pa.schema([(name, pa.string()) for name in header.names])
+        self._splitter = RowSplitter(header.delimiter, header.is_padded)
+
+    def batches(
+        self, names: Sequence[str], coded: Collection[str], is_peek: bool = False
+    ) -> Iterator[Parsed]:
+        parse = partial(parse_chunk, header=self.header, names=names, coded=coded)
+        with self._naming_the_line():
+            if is_peek:
+                yield from map(parse, self._chunks(min(_HEAD_BYTES, CHUNK_BYTES)))
+            else:
+                yield from ordered_map(parse, self._chunks())
+
+    def as_values(self, name: str, cells: pa.Array) -> pa.Array:
+        decimal = self.options.decimal
+        points_are_decimal = decimal == "." or (decimal is None and self.header.delimiter == ",")
+        return as_plain_numbers(cells, decimal or ".,", points_are_decimal, partial(self._decimal_for, name))
+
+    def place_of(self, row: int) -> str:
+        """Lines are counted only now that a message needs one."""
+        lines, left = self.header.lines, row
+        for chunk in self._chunks():
+            rows = len(parse_chunk(chunk, self.header, self.header.names[:1], ()).cells)
+            if left < rows:
+                filled = (
+                    r
+                    for r in read_rows(chunk.decode(), self.header.delimiter, self.header.is_padded)
+                    if r.extent
+                )
+                return f"row {row + 1:,} (line {lines + next(islice(filled, left, None)).start + 1:,})"
+            lines, left = lines + count_lines(chunk), left - rows
+        return f"row {row + 1:,}"
+
+    def _head_text(self) -> str:
+        head = b""
+        for piece in utf8_pieces(self.path, self.options.encoding, _HEAD_BYTES):
+            head += piece
+            if count_lines(head) > 4 + (self.options.header_row or 0) or len(head) > LONGEST_ROW:
+                break
+        if head.count(b"\0") > len(head) // 8:
+            raise not_text(self.path, self.options.encoding)
+        return head.decode("utf-8-sig", errors="ignore")
+
+    def _pieces(self, size: int) -> Iterator[bytes]:
+        """The text after the header."""
+        pieces = utf8_pieces(self.path, self.options.encoding, size)
+        text, skip = b"", self.header.lines
+        for piece in pieces:
+            text += piece
+            if count_lines(text[:_HEAD_BYTES]) > skip or count_lines(text) > skip:
+                break
+        text = text.removeprefix(codecs.BOM_UTF8)
+        start = 0
+        for match in islice(_LINE.finditer(text), skip):
+            start = match.end()
+        return chain([text[start:]], pieces)
+
+    def _chunks(self, size: int | None = None) -> Iterator[bytes]:
+        for chunk, is_last in self._splitter.chunks(self._pieces(size or CHUNK_BYTES), LONGEST_ROW):
+            yield (
+                without_footer(chunk, self.header, self._splitter, self.options.footer_rows)
+                if is_last
+                else chunk
+            )
+
+    @contextmanager
+    def _naming_the_line(self) -> Iterator[None]:
+        """A chunk does not know where it starts, so after a fault the file is read again, counting lines."""
+        try:
+            yield
+        except (RowError, UnicodeDecodeError):
+            lines = self.header.lines
+            try:
+                for chunk in self._chunks():
+                    parse_chunk(chunk, self.header, self.header.names, ())
+                    lines += count_lines(chunk)
+            except RowError as error:
+                raise FileError(self.path, error.problem, f"line {lines + error.line + 1:,}") from None
+            except UnicodeDecodeError:
+                raise not_text(self.path, self.options.encoding) from None
+            raise FileError(self.path, "it changed while it was being read.") from None
+
+    @cached_property
+    def _decimal_marks(self) -> dict[str, str]:
+        """The mark of each column that shows one, in the first chunk where any does."""
+        with self._naming_the_line():
+            for chunk in self._chunks(_HEAD_BYTES):
+                cells = parse_chunk(chunk, self.header, self.header.names, ()).cells
+                if marks := {
+                    name: mark for name in self.header.names if (mark := decimal_evidence(cells[name]))
+                }:
+                    return marks
+        return {}
+
+    def _decimal_for(self, name: str, cell: str) -> str:
+        if stated := self.options.decimal or self._decimal_marks.get(name):
+            return stated
+        shown = set(self._decimal_marks.values())
+        if len(shown) == 1:
+            return shown.pop()
+        delimiter = self.header.delimiter
+        if not shown and (delimiter == "," or (delimiter != ";" and "." in cell)):
+            return "."
+        raise FileError(
+            self.path,
+            f"{cell!r} could have decimals or thousands. State the decimal mark: --decimal . or --decimal ,",
+            f"column {name!r}",
+        )

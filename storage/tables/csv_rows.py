@@ -1,0 +1,98 @@
+"""Parsing one chunk of a CSV file. Every cell stays text, exactly as it was typed."""
+
+from collections.abc import Collection, Sequence
+from contextlib import suppress
+from typing import NamedTuple
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.csv
+
+from ...bayes_core.arrays import mask, pc, strings
+from ...bayes_core.values import as_text
+from .csv_header import Header, read_rows
+from .csv_text import RowError
+
+_CODED = pa.dictionary(pa.int32(), pa.string())
+
+
+class Parsed(NamedTuple):
+    cells: pa.RecordBatch
+    empty_rows: int = 0
+
+
+def parse_chunk(chunk: bytes, header: Header, names: Sequence[str], coded: Collection[str]) -> Parsed:
+    """The columns `names`, dictionary-encoded where `coded`, without the wholly empty rows."""
+    cells = _parse(chunk, header, names, coded)
+    empty = _empty_rows(cells)
+    if len(empty) and len(names) < len(header.names):
+        empty = _empty_rows(_parse(chunk, header, header.names, ()))
+    if len(empty):
+        cells = cells.take(np.delete(np.arange(len(cells)), empty))
+    return Parsed(cells, len(empty))
+
+
+def _parse(chunk: bytes, header: Header, names: Sequence[str], coded: Collection[str]) -> pa.RecordBatch:
+    if chunk and not (header.is_padded and b' "' in chunk):
+        with suppress(pa.ArrowInvalid):
+            return _parse_regular(chunk, header, names, coded)
+    return _parse_ragged(chunk, header, names, coded)
+
+
+def _parse_regular(
+    chunk: bytes, header: Header, names: Sequence[str], coded: Collection[str]
+) -> pa.RecordBatch:
+    spare = [
+        f" {place}" for place in range(len(header.names), header.width)
+    ]  # no real name starts with a space
+    types = {name: _CODED if name in coded else pa.string() for name in [*names, *spare]}
+    table = pyarrow.csv.read_csv(
+        pa.BufferReader(chunk),
+        pyarrow.csv.ReadOptions(
+            column_names=header.names + spare, use_threads=False, block_size=len(chunk) + 1
+        ),
+        pyarrow.csv.ParseOptions(
+            delimiter=header.delimiter, newlines_in_values=b'"' in chunk, ignore_empty_lines=False
+        ),
+        pyarrow.csv.ConvertOptions(
+            column_types=types, include_columns=list(types), null_values=[""], strings_can_be_null=True
+        ),
+    )
+    (cells,) = table.combine_chunks().to_batches()
+    if any(cells[name].null_count < len(cells) for name in spare):
+        raise pa.ArrowInvalid("a cell past the last column")
+    return cells.select(names)
+
+
+def _parse_ragged(
+    chunk: bytes, header: Header, names: Sequence[str], coded: Collection[str]
+) -> pa.RecordBatch:
+    """Arrow refuses rows of uneven length, and quotes after a space. Python's reader takes both."""
+    width, rows = len(header.names), []
+    for row in read_rows(chunk.decode(), header.delimiter, header.is_padded):
+        if len(row.cells) > width and row.extent > width:
+            raise RowError(
+                row.start,
+                f"the row has {row.extent} cells, but the header names {width}. Put quotes around cells that "
+                f"hold {header.delimiter!r}, or state --delimiter or --header-row.",
+            )
+        rows.append(row.cells[:width] + [""] * (width - len(row.cells)))
+    typed = dict(zip(header.names, zip(*rows, strict=True), strict=False))
+    columns = {name: strings([cell or None for cell in typed.get(name, ())]) for name in names}
+    return pa.record_batch({n: c.dictionary_encode() if n in coded else c for n, c in columns.items()})
+
+
+def _empty_rows(cells: pa.RecordBatch) -> np.ndarray:
+    rows = None
+    for column in cells.columns:
+        blank = np.flatnonzero(_is_blank(column if rows is None else column.take(rows)))
+        rows = blank if rows is None else rows[blank]
+        if len(rows) == 0:
+            break
+    return np.empty(0, np.intp) if rows is None else rows
+
+
+def _is_blank(cells: pa.Array) -> np.ndarray:
+    if pa.types.is_dictionary(cells.type) and not _is_blank(cells.dictionary).any():
+        return mask(cells.is_null())
+    return mask(pc.utf8_is_space(as_text(cells)).fill_null(True))

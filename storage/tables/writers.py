@@ -1,0 +1,96 @@
+"""Writing blocks of rows as CSV or Parquet. `encode` may run on any thread; `write` runs in order."""
+
+import base64
+from pathlib import Path
+from typing import Any
+
+import pyarrow as pa
+import pyarrow.parquet
+
+from ...bayes_core.arrays import strings
+from ...bayes_core.errors import TallyflowError
+from .csv_output import csv_lines
+
+_ROW_GROUP_ROWS, _ROW_GROUP_BYTES = 100_000, 1 << 25
+
+
+class CsvWriter:
+    def __init__(self, draft: Path, name: str, schema: pa.Schema, raw_formulas: bool) -> None:
+        if nested := [field.name for field in schema if pa.types.is_nested(field.type)]:
+            raise TallyflowError(
+                f"Column {nested[0]!r} holds lists or records, which CSV cannot. "
+                "Write Parquet, or choose other columns with --keep."
+            )
+        compression = {".gz": "gzip", ".zst": "zstd"}.get(Path(name).suffix)
+        self._delimiter = "\t" if ".tsv" in Path(name).suffixes[-2:] else ","
+        self._raw_formulas = raw_formulas
+        self._stream = pa.output_stream(str(draft), compression)
+        self.neutralised = 0
+        self.write(self.encode(pa.record_batch({name: strings([name]) for name in schema.names})))
+
+    def encode(self, cells: pa.RecordBatch) -> tuple[pa.Buffer, int]:
+        return csv_lines(cells, self._delimiter, self._raw_formulas)
+
+    def write(self, encoded: Any) -> None:
+        self._stream.write(encoded[0])
+        self.neutralised += encoded[1]
+
+    def close(self) -> None:
+        self._stream.close()
+
+
+class ParquetWriter:
+    """Text may arrive dictionary-encoded, which is fast to write. Readers see the types of `schema`."""
+
+    neutralised = 0
+
+    def __init__(self, draft: Path, schema: pa.Schema) -> None:
+        self._draft, self._schema = draft, schema
+        self._writer: pyarrow.parquet.ParquetWriter | None = None
+        self._waiting: list[pa.RecordBatch] = []
+
+    def encode(self, cells: pa.RecordBatch) -> pa.RecordBatch:
+        return cells
+
+    def write(self, encoded: Any) -> None:
+        schema = self._open(encoded.schema).schema
+        self._waiting.append(encoded if encoded.schema == schema else encoded.cast(schema))
+        rows, size = sum(map(len, self._waiting)), sum(cells.nbytes for cells in self._waiting)
+        if rows >= _ROW_GROUP_ROWS or size >= _ROW_GROUP_BYTES or len(self._waiting) > 256:
+            self._flush()
+
+    def close(self) -> None:
+        with self._open(self._schema) as writer:
+            self._flush()
+            writer.add_key_value_metadata({"ARROW:schema": base64.b64encode(self._schema.serialize())})
+
+    def _open(self, schema: pa.Schema) -> pyarrow.parquet.ParquetWriter:
+        """The first block shows which columns arrive encoded."""
+        if self._writer is None:
+            # Trying a dictionary on measurements and ids costs more than all the rest of the writing.
+            coded: Any = [field.name for field in schema if pa.types.is_dictionary(field.type)]
+            self._writer = pyarrow.parquet.ParquetWriter(
+                self._draft, schema, use_dictionary=coded, store_schema=False
+            )
+        return self._writer
+
+    def _flush(self) -> None:
+        waiting, self._waiting = self._waiting, []
+        if waiting:
+            self._open(self._schema).write_table(pa.Table.from_batches(waiting).combine_chunks())
+
+
+Writer = CsvWriter | ParquetWriter
+
+
+def is_parquet(name: str) -> bool:
+    return name.lower().endswith((".parquet", ".pq"))
+
+
+def open_writer(draft: Path, name: str, schema: pa.Schema, raw_formulas: bool) -> Writer:
+    """`name`, the file's final one, picks the format."""
+    return (
+        ParquetWriter(draft, schema)
+        if is_parquet(name)
+        else CsvWriter(draft, name.lower(), schema, raw_formulas)
+    )
