@@ -1,0 +1,173 @@
+"""An open models database: its transactions, its locks and its format."""
+
+import hashlib
+import sqlite3
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from datetime import UTC, datetime
+from pathlib import Path
+
+from sqlalchemy import Connection, func, inspect, select
+from sqlalchemy.exc import DBAPIError, OperationalError
+
+from ...bayes_core.errors import TallyflowError
+from ..tables.sources import shown
+from .engines import database_url, postgresql_engine, sqlite_engine
+
+FORMAT_TABLE = "tf_format"
+FORMATS = ("0001",)  # the migrations, oldest first. Listing them here spares importing Alembic
+
+
+class DatabaseError(TallyflowError):
+    """The database refused, or could not be reached."""
+
+
+class DatabaseUnavailableError(DatabaseError):
+    """A fault that may pass, such as a lost connection or a full disk."""
+
+
+def now() -> datetime:
+    return datetime.now(UTC).replace(tzinfo=None, microsecond=0)
+
+
+class Database:
+    """Nothing is created until something is written."""
+
+    def __init__(self, location: str | Path | None = None, base: Path = Path()) -> None:
+        url = database_url(None if location is None else str(location), base)
+        self.path = Path(url.database or "") if url.drivername == "sqlite" else None
+        if self.path is None:
+            self.name = url.set(drivername="postgresql", query={}).render_as_string(hide_password=True)
+        else:
+            self.name = shown(self.path)
+        self._engine = postgresql_engine(url) if self.path is None else sqlite_engine(self.path)
+        self._is_ready = False
+
+    def __repr__(self) -> str:
+        return f"Database({self.name!r})"
+
+    def exists(self) -> bool:
+        """Whether it has been created. One of an earlier format is upgraded; a foreign one is refused."""
+        if not self._is_ready and (found := self._format()) is not None:
+            if found != FORMATS[-1]:
+                self._upgrade()
+            self._is_ready = True
+        return self._is_ready
+
+    def require(self) -> None:
+        if not self.exists():
+            raise DatabaseError(
+                f"There is no models database at {self.name}. Train a model first, or give --db."
+            )
+
+    @contextmanager
+    def reading(self) -> Iterator[Connection]:
+        """One consistent view."""
+        self.require()
+        with self._connection() as connection:
+            if self.path is None:
+                connection.execution_options(isolation_level="REPEATABLE READ", postgresql_readonly=True)
+            yield connection
+
+    @contextmanager
+    def writing(self) -> Iterator[Connection]:
+        """One transaction: all of it is stored, or none."""
+        if not self.exists():
+            self._upgrade()
+        with self._connection() as connection, self._transaction(connection):
+            yield connection
+
+    @contextmanager
+    def lock(self, name: str) -> Iterator[None]:
+        """Waits until no other process holds `name`. A lock dies with its process."""
+        digest = hashlib.sha256(name.encode()).digest()[:8]
+        if self.path is None:
+            with self._connection() as connection:
+                connection.execute(select(func.pg_advisory_lock(int.from_bytes(digest, signed=True))))
+                connection.commit()
+                yield
+        else:
+            from filelock import FileLock
+
+            folder = self.path.with_name(f".{self.path.name}-locks")
+            folder.mkdir(parents=True, exist_ok=True)
+            with FileLock(folder / digest.hex()):
+                yield
+
+    def scrub(self) -> None:
+        """Rewrite the storage, so that deleted rows are gone from the disk too."""
+        with self._connection() as connection:
+            if self.path is None:
+                connection.execution_options(isolation_level="AUTOCOMMIT")
+                tables = [name for name in inspect(connection).get_table_names() if name.startswith("tf_")]
+                connection.exec_driver_sql(f"VACUUM (FULL, ANALYZE) {', '.join(tables)}")
+            else:
+                with closing(connection.connection.cursor()) as cursor:
+                    cursor.execute("VACUUM")
+                    cursor.execute("PRAGMA wal_checkpoint(TRUNCATE)")
+
+    @contextmanager
+    def _connection(self) -> Iterator[Connection]:
+        try:
+            with self._engine.connect() as connection:
+                yield connection
+        except (DBAPIError, sqlite3.Error) as error:
+            cause = error.orig if isinstance(error, DBAPIError) else error
+            if getattr(cause, "sqlite_errorcode", None) == sqlite3.SQLITE_NOTADB:
+                raise self._not_ours() from None
+            may_pass = isinstance(error, OperationalError | sqlite3.OperationalError)
+            reason = str(cause).strip().partition("\n")[0]
+            raise (DatabaseUnavailableError if may_pass else DatabaseError)(
+                f"{self.name}: {reason}"
+            ) from None
+
+    @contextmanager
+    def _transaction(self, connection: Connection) -> Iterator[None]:
+        connection.info["writes"] = True
+        with connection.begin():
+            yield
+
+    def _format(self) -> str | None:
+        if self.path is not None and not self.path.exists():
+            return None
+        if self.path is not None and self.path.is_dir():
+            raise DatabaseError(f"{self.name} is a folder. Name a database file in it.")
+        with self._connection() as connection:
+            inspector = inspect(connection)
+            tables = inspector.get_table_names()
+            if FORMAT_TABLE not in tables:
+                # A PostgreSQL database may hold a team's other tables. A file is ours alone.
+                if self.path is not None and (
+                    tables or inspector.get_view_names() or self.path.stat().st_size == 1
+                ):
+                    raise self._not_ours()
+                return None
+            found = connection.exec_driver_sql(f"SELECT version_num FROM {FORMAT_TABLE}").scalar()
+        if found not in FORMATS:
+            raise DatabaseError(
+                f"{self.name} was written by a newer Tallyflow (format {found}). Upgrade to open it."
+            )
+        return found
+
+    def _not_ours(self) -> DatabaseError:
+        return DatabaseError(
+            f"{self.name} is not a Tallyflow database, so it is left alone. Choose another --db."
+        )
+
+    def _upgrade(self) -> None:
+        from .migrations import migrate
+
+        with self.lock("format"):  # also since switching a file to WAL fails when several try at once
+            if self.path is not None and not self.path.exists():
+                self.path.touch(0o600)
+            if (found := self._format()) != FORMATS[-1]:
+                with self._connection() as connection:
+                    if self.path is not None:
+                        with closing(connection.connection.cursor()) as cursor:
+                            cursor.execute("PRAGMA journal_mode = WAL")
+                            cursor.execute(
+                                "PRAGMA foreign_keys = OFF"
+                            )  # or altering a table deletes its children
+                    with self._transaction(connection):
+                        migrate(connection, FORMAT_TABLE, is_new=found is None)
+        self._is_ready = True

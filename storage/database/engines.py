@@ -1,0 +1,68 @@
+"""Engines for SQLite and PostgreSQL, set up so that concurrent writers queue and none fails."""
+
+import os
+import re
+import sqlite3
+from pathlib import Path
+from typing import Any
+
+from sqlalchemy import URL, Connection, Engine, NullPool, create_engine, event, make_url
+from sqlalchemy.exc import ArgumentError
+
+from ...bayes_core.errors import TallyflowError
+
+_WAIT_SECONDS = 3600  # for another writer, which may be storing millions of counts
+
+
+def database_url(location: str | None, base: Path = Path()) -> URL:
+    """A path is relative to `base`, unless it comes from TALLYFLOW_DB."""
+    if location is None and (location := os.environ.get("TALLYFLOW_DB")):
+        base = Path()
+    location = location or "tallyflow.db"
+    if not re.match(r"[\w+]{2,}:/|.*password=", location):
+        return URL.create("sqlite", database=str((base / Path(location).expanduser()).resolve()))
+    try:
+        url = make_url(location)
+    except (ArgumentError, ValueError):
+        url = None
+    # With an unescaped @ in it, part of the password would be taken for the host and shown in errors.
+    if url is None or ("@" in f"{url.host}{url.database}" and url.drivername != "sqlite"):
+        raise TallyflowError(
+            "The database URL cannot be read. Write postgresql://USER:PASSWORD@HOST/NAME, "
+            "with %40 for each @ in the password."
+        ) from None
+    if url.get_backend_name() == "sqlite" and url.database:
+        return URL.create("sqlite", database=str((base / url.database).resolve()))
+    if url.get_backend_name() not in ("postgres", "postgresql"):
+        raise TallyflowError("The database must be a SQLite file or a postgresql:// URL.")
+    return url.set(drivername="postgresql+psycopg")
+
+
+def sqlite_engine(path: Path) -> Engine:
+    def connect() -> sqlite3.Connection:
+        # mode=rw never creates the file. With no isolation level, the BEGIN below is the only one.
+        connection = sqlite3.connect(
+            f"{path.as_uri()}?mode=rw", _WAIT_SECONDS, isolation_level=None, check_same_thread=False, uri=True
+        )
+        connection.execute("PRAGMA foreign_keys = ON")
+        connection.execute("PRAGMA secure_delete = ON")
+        return connection
+
+    engine = create_engine("sqlite://", creator=connect, poolclass=NullPool, hide_parameters=True)
+
+    @event.listens_for(engine, "begin")
+    def begin(connection: Connection) -> None:
+        # A plain BEGIN that reads and then writes fails at once, however long it is willing to wait.
+        connection.exec_driver_sql("BEGIN IMMEDIATE" if connection.info.get("writes") else "BEGIN")
+
+    return engine
+
+
+def postgresql_engine(url: URL) -> Engine:
+    timeout: dict[str, Any] = {} if "connect_timeout" in url.query else {"connect_timeout": 10}
+    try:
+        return create_engine(url, poolclass=NullPool, hide_parameters=True, connect_args=timeout)
+    except ImportError:
+        raise TallyflowError(
+            "PostgreSQL needs its driver: install Tallyflow with the `postgres` extra."
+        ) from None

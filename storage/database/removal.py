@@ -1,0 +1,64 @@
+"""Deleting versions, and whatever only they used."""
+
+from collections.abc import Collection
+
+from sqlalchemy import ColumnElement, Connection, delete, exists, select
+
+from . import schema
+from .versions import CountedFile, in_version
+
+
+def delete_versions(connection: Connection, model_id: int, numbers: Collection[int]) -> None:
+    version, file, tally = schema.version.c, schema.file.c, schema.tally.c
+    for number in numbers:
+        connection.execute(
+            delete(schema.version).where(version.model_id == model_id, version.number == number)
+        )
+    is_used = exists().where(version.model_id == model_id, in_version(model_id, version.number))
+    _delete_files(connection, file.model_id == model_id, ~is_used)
+    used_keys = select(file.tally_key).where(file.model_id == model_id)
+    connection.execute(delete(schema.tally).where(tally.model_id == model_id, tally.key.not_in(used_keys)))
+
+
+def delete_model(connection: Connection, model_id: int) -> None:
+    _delete_files(connection, schema.file.c.model_id == model_id)
+    connection.execute(delete(schema.model).where(schema.model.c.id == model_id))
+
+
+def delete_mentions(
+    connection: Connection, model: str, model_id: int, files: Collection[CountedFile]
+) -> None:
+    """The model's evaluations and scoring runs that name these files, and records of their failures."""
+    evaluation, run = schema.evaluation.c, schema.run.c
+    own_versions = select(schema.version.c.id).where(schema.version.c.model_id == model_id)
+    for file in files:
+        names_it = ("\n" + evaluation.source + "\n").contains(f"\n{file.path}\n", autoescape=True)
+        connection.execute(delete(schema.evaluation).where(evaluation.version_id.in_(own_versions), names_it))
+        connection.execute(delete(schema.run).where(run.model == model, run.input_sha256 == file.sha256))
+        connection.execute(delete(schema.failure).where(schema.failure.c.path == file.path))
+
+
+def versions_holding(connection: Connection, model_id: int, files: Collection[CountedFile]) -> set[int]:
+    version, file = schema.version.c, schema.file.c
+    wanted = {(counted.path, counted.sha256) for counted in files}
+    query = select(version.number, file.path, file.sha256).where(
+        version.model_id == model_id,
+        in_version(model_id, version.number),
+        file.path.in_({path for path, _ in wanted}),
+    )
+    return {number for number, path, sha256 in connection.execute(query) if (path, sha256) in wanted}
+
+
+def models_holding(connection: Connection, files: Collection[CountedFile]) -> list[str]:
+    query = (
+        select(schema.model.c.name)
+        .join(schema.file)
+        .where(schema.file.c.sha256.in_({f.sha256 for f in files}))
+    )
+    return sorted(set(connection.scalars(query)))
+
+
+def _delete_files(connection: Connection, *where: ColumnElement[bool]) -> None:
+    paths = select(schema.file.c.path).where(*where)
+    connection.execute(delete(schema.seen).where(schema.seen.c.path.in_(paths)))
+    connection.execute(delete(schema.file).where(*where))

@@ -1,0 +1,120 @@
+"""The ledger of scoring runs, and of each pipeline job's last run and failed files."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from sqlalchemy import Connection, Row, delete, insert, select, update
+
+from ...bayes_core.drift import Drift
+from ..tables.sources import Source
+from . import schema
+from .bulk import storable
+from .database import now
+from .saving import upsert
+from .versions import Version
+
+
+@dataclass(frozen=True)
+class ScoredFile:
+    source: Source
+    output: Path
+    rows: int
+    empty_rows: int
+    unseen_cells: int
+    missing_cells: int
+    drift: list[Drift]
+    seconds: float
+
+
+def add_run(
+    connection: Connection, version: Version, job: str | None, scored: ScoredFile, draft: Path
+) -> None:
+    """Recorded before the output has its name, so that a crash in between can be finished, not repeated."""
+    row = {
+        "model": version.model,
+        "number": version.number,
+        "job": job,
+        "input_path": str(scored.source.path),
+        "input_sha256": scored.source.sha256,
+        "output_path": str(scored.output),
+        "draft_path": str(draft),
+        "row_count": scored.rows,
+        "empty_rows": scored.empty_rows,
+        "unseen_cells": scored.unseen_cells,
+        "missing_cells": scored.missing_cells,
+        "finished_at": now(),
+        "seconds": scored.seconds,
+    }
+    run_id = connection.execute(insert(schema.run).returning(schema.run.c.id), row).scalar_one()
+    columns = [
+        {
+            "run_id": run_id,
+            "position": position,
+            "column_name": storable(drift.column),
+            "psi": drift.psi,
+            "missing_share": drift.missing_share,
+            "unseen_share": drift.unseen_share,
+            "has_moved": drift.has_moved,
+        }
+        for position, drift in enumerate(scored.drift)
+    ]
+    if columns:
+        connection.execute(insert(schema.drift), columns)
+
+
+def mark_published(connection: Connection, draft: Path) -> None:
+    connection.execute(
+        update(schema.run).where(schema.run.c.draft_path == str(draft)).values(draft_path=None)
+    )
+
+
+def runs_of(connection: Connection, job: str) -> Sequence[Any]:
+    run = schema.run.c
+    query = select(run.id, run.input_path, run.input_sha256, run.output_path, run.draft_path).where(
+        run.job == job
+    )
+    return connection.execute(query.order_by(run.id)).all()
+
+
+def output_owners(connection: Connection) -> dict[str, tuple[str | None, str, str]]:
+    """Each output ever written, with the job, path and hash of the input that it was for."""
+    run = schema.run.c
+    rows = connection.execute(
+        select(run.output_path, run.job, run.input_path, run.input_sha256).order_by(run.id)
+    )
+    return {output: (job, path, sha256) for output, job, path, sha256 in rows}
+
+
+def moved_columns(connection: Connection, run_id: int) -> dict[str, float]:
+    drift = schema.drift.c
+    query = select(drift.column_name, drift.psi).where(drift.run_id == run_id, drift.has_moved)
+    return {row.column_name: row.psi for row in connection.execute(query.order_by(drift.psi.desc()))}
+
+
+def failures_of(connection: Connection, job: str) -> dict[str, Row[Any]]:
+    return {
+        row.path: row for row in connection.execute(select(schema.failure).where(schema.failure.c.job == job))
+    }
+
+
+def record_job(
+    connection: Connection,
+    job: str,
+    has_succeeded: bool,
+    summary: str,
+    failures: Collection[dict[str, Any]] | None,
+) -> None:
+    """`failures` replace the job's earlier ones, unless the run ended before it knew them."""
+    row = {"name": job, "finished_at": now(), "has_succeeded": has_succeeded, "summary": storable(summary)}
+    upsert(connection, schema.job, [row])
+    if failures is not None:
+        connection.execute(delete(schema.failure).where(schema.failure.c.job == job))
+        upsert(
+            connection, schema.failure, [{"job": job, "failed_at": now(), **failure} for failure in failures]
+        )
+
+
+def last_run_of(connection: Connection, job: str) -> Row[Any] | None:
+    return connection.execute(select(schema.job).where(schema.job.c.name == job)).first()

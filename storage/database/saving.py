@@ -1,0 +1,111 @@
+"""Writing a version, and pointing aliases at versions."""
+
+import json
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import asdict
+from typing import Any
+
+from sqlalchemy import Connection, Table, insert, select, update
+from sqlalchemy.dialects import postgresql, sqlite
+
+from ...bayes_core.errors import TallyflowError
+from ...configs.models import ModelSettings
+from . import schema
+from .database import DatabaseUnavailableError, now
+from .versions import CountedFile, Version, find_model, find_version
+
+
+def add_version(
+    connection: Connection,
+    name: str,
+    *,
+    action: str,
+    parent: int | None,
+    settings: ModelSettings,
+    missing_marks: Sequence[str],
+    files: Sequence[CountedFile],
+    new_tallies: Iterable[tuple[str, bytes]],
+    summed_tally: bytes,
+    fitted: bytes,
+) -> Version:
+    model = find_model(connection, name)
+    if model is None:
+        row = {"name": name, "kind": settings.model_kind, "last_number": 0}
+        model = connection.execute(insert(schema.model).values(row).returning(schema.model)).one()
+    check_kind(name, model.kind, settings)
+    number = model.last_number + 1
+    update_model(connection, model.id, last_number=number)
+    row = {
+        "model_id": model.id,
+        "number": number,
+        "parent": parent,
+        "created_at": now(),
+        "action": action,
+        "settings": settings.model_dump_json(),
+        "missing_marks": json.dumps(list(missing_marks)),
+        "row_count": sum(file.row_count for file in files),
+        "skipped_rows": sum(file.skipped_rows for file in files),
+    }
+    version_id = connection.execute(insert(schema.version).returning(schema.version.c.id), row).scalar_one()
+    connection.execute(
+        insert(schema.version_data), {"version_id": version_id, "fitted": fitted, "tally": summed_tally}
+    )
+    _add_tallies(connection, model.id, files, new_tallies)
+    _set_files(connection, model.id, number, files)
+    return find_version(connection, f"{name}@{number}")
+
+
+def check_kind(name: str, kind: str, settings: ModelSettings) -> None:
+    if kind != settings.model_kind:
+        raise TallyflowError(f"{name!r} is a {kind}, and a model keeps its kind. Choose another name.")
+
+
+def update_model(connection: Connection, model_id: int, **values: Any) -> None:
+    connection.execute(update(schema.model).where(schema.model.c.id == model_id).values(values))
+
+
+def set_alias(connection: Connection, version: Version, alias: str) -> None:
+    row = {"model_id": version.model_id, "name": alias, "number": version.number, "set_at": now()}
+    upsert(connection, schema.alias, [row])
+
+
+def upsert(connection: Connection, table: Table, rows: Sequence[Mapping[str, Any]]) -> None:
+    if rows:
+        statement = (sqlite if connection.dialect.name == "sqlite" else postgresql).insert(table)
+        changes = {
+            column.name: statement.excluded[column.name] for column in table.c if not column.primary_key
+        }
+        connection.execute(
+            statement.on_conflict_do_update(index_elements=table.primary_key, set_=changes), rows
+        )
+
+
+def _add_tallies(
+    connection: Connection, model_id: int, files: Sequence[CountedFile], new: Iterable[tuple[str, bytes]]
+) -> None:
+    stored = connection.scalars(select(schema.tally.c.key).where(schema.tally.c.model_id == model_id))
+    needed = {file.tally_key for file in files}.difference(stored)
+    for key, data in new:
+        if key in needed:
+            connection.execute(insert(schema.tally), {"model_id": model_id, "key": key, "data": data})
+            needed.remove(key)
+    if needed:
+        raise DatabaseUnavailableError(
+            "The model was pruned while it was being trained. Run the command again."
+        )
+
+
+def _set_files(connection: Connection, model_id: int, number: int, files: Sequence[CountedFile]) -> None:
+    """Write only what differs from the version numbered before."""
+    file = schema.file.c
+    query = select(file.path, file.tally_key, file.id).where(
+        file.model_id == model_id, file.removed_in.is_(None)
+    )
+    before = {(path, key): row_id for path, key, row_id in connection.execute(query)}
+    added = [new for new in files if before.pop((new.path, new.tally_key), None) is None]
+    for row_id in before.values():
+        connection.execute(update(schema.file).where(file.id == row_id).values(removed_in=number))
+    if added:
+        connection.execute(
+            insert(schema.file), [asdict(f) | {"model_id": model_id, "added_in": number} for f in added]
+        )

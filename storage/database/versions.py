@@ -1,0 +1,165 @@
+"""Reading stored versions."""
+
+import json
+from dataclasses import dataclass, fields
+from datetime import datetime
+from typing import Any
+
+from sqlalchemy import ColumnElement, Connection, Row, and_, func, select
+
+from ...bayes_core import trained  # noqa: F401  (declares the records that a version holds)
+from ...bayes_core.errors import TallyflowError, suggestion
+from ...bayes_core.records import from_bytes
+from ...configs.models import ClassifierSettings, CoinSettings, ModelSettings
+from . import schema
+
+CURRENT = "current"
+
+
+@dataclass(frozen=True)
+class Version:
+    id: int
+    model_id: int
+    model: str
+    kind: str
+    number: int
+    parent: int | None
+    created_at: datetime
+    action: str
+    settings: ModelSettings
+    missing_marks: tuple[str, ...]
+    rows: int
+    skipped_rows: int
+
+    def __str__(self) -> str:
+        return f"{self.model}@{self.number}"
+
+
+@dataclass(frozen=True)
+class CountedFile:
+    path: str
+    sha256: str
+    size: int
+    tally_key: str
+    row_count: int
+    skipped_rows: int
+
+
+def find_model(connection: Connection, name: str) -> Row[Any] | None:
+    return connection.execute(select(schema.model).where(schema.model.c.name == name)).first()
+
+
+def model_names(connection: Connection) -> list[str]:
+    return sorted(connection.scalars(select(schema.model.c.name)))
+
+
+def find_version(connection: Connection, reference: str) -> Version:
+    """`reference` is NAME, NAME@3 or NAME@staging."""
+    name, _, which = reference.partition("@")
+    model = find_model(connection, name)
+    if model is None:
+        raise TallyflowError(f"There is no model {name!r}. {suggestion(name, model_names(connection))}")
+    aliases = aliases_of(connection, model.id)
+    number = int(which) if which.isdecimal() and len(which) < 10 else aliases.get(which or CURRENT, 0)
+    if found := _versions(connection, model, schema.version.c.number == number):
+        return found[0]
+    numbers = [str(version.number) for version in history(connection, name)]
+    known = ", ".join([*aliases, *(numbers if len(numbers) <= 8 else [numbers[0], "...", *numbers[-6:]])])
+    raise TallyflowError(f"Model {name!r} has no version {which!r}. It has: {known}.")
+
+
+def history(connection: Connection, name: str, last: int | None = None) -> list[Version]:
+    """Oldest first. Empty if there is no such model."""
+    model = find_model(connection, name)
+    return [] if model is None else _versions(connection, model, last=last)
+
+
+def aliases_of(connection: Connection, model_id: int) -> dict[str, int]:
+    alias = schema.alias.c
+    query = select(alias.name, alias.number).where(alias.model_id == model_id)
+    return {row.name: row.number for row in connection.execute(query)}
+
+
+def in_version(model_id: int, number: Any) -> ColumnElement[bool]:
+    file = schema.file.c
+    return and_(
+        file.model_id == model_id,
+        file.added_in <= number,
+        func.coalesce(file.removed_in, number + 1) > number,
+    )
+
+
+def files_of(connection: Connection, version: Version) -> list[CountedFile]:
+    return _files(connection, in_version(version.model_id, version.number))
+
+
+def all_files(connection: Connection, model_id: int) -> list[CountedFile]:
+    """Those of any version."""
+    return _files(connection, schema.file.c.model_id == model_id)
+
+
+def counted_paths(connection: Connection) -> set[str]:
+    """Those of any model."""
+    return set(connection.scalars(select(schema.file.c.path)))
+
+
+def class_labels(connection: Connection, name: str) -> list[str]:
+    """The classes of all a model's versions."""
+    query = select(schema.label.c.label).select_from(schema.model.join(schema.version).join(schema.label))
+    return sorted(connection.scalars(query.where(schema.model.c.name == name).distinct()))
+
+
+def load_fitted(connection: Connection, version: Version) -> Any:
+    if version.kind == "coin":
+        from ...bayes_core.coin import model  # noqa: F401  (declares its records; SciPy is slow to import)
+    return _load(connection, version, "fitted")
+
+
+def load_summed_tally(connection: Connection, version: Version) -> Any:
+    return _load(connection, version, "tally")
+
+
+def load_file_tally(connection: Connection, model_id: int, key: str) -> Any:
+    tally = schema.tally.c
+    query = select(tally.data).where(tally.model_id == model_id, tally.key == key)
+    return from_bytes(connection.execute(query).scalar_one())
+
+
+def _files(connection: Connection, where: ColumnElement[bool]) -> list[CountedFile]:
+    columns = [schema.file.c[field.name] for field in fields(CountedFile)]
+    return [
+        CountedFile(*row)
+        for row in connection.execute(select(*columns).where(where).order_by(schema.file.c.id))
+    ]
+
+
+def _load(connection: Connection, version: Version, part: str) -> Any:
+    data = schema.version_data.c
+    return from_bytes(
+        connection.execute(select(data[part]).where(data.version_id == version.id)).scalar_one()
+    )
+
+
+def _versions(
+    connection: Connection, model: Row[Any], *where: ColumnElement[bool], last: int | None = None
+) -> list[Version]:
+    version = schema.version.c
+    query = select(schema.version).where(version.model_id == model.id, *where)
+    settings = CoinSettings if model.kind == "coin" else ClassifierSettings
+    return [
+        Version(
+            row.id,
+            model.id,
+            model.name,
+            model.kind,
+            row.number,
+            row.parent,
+            row.created_at,
+            row.action,
+            settings.model_validate_json(row.settings),
+            tuple(json.loads(row.missing_marks)),
+            row.row_count,
+            row.skipped_rows,
+        )
+        for row in reversed(connection.execute(query.order_by(version.number.desc()).limit(last)).all())
+    ]
