@@ -1,0 +1,76 @@
+"""The entry point. Each command is imported only when it runs, so that --help is quick."""
+
+import os
+import sys
+from collections.abc import Sequence
+from importlib.metadata import version
+
+from cyclopts import App, CycloptsError, Group, Parameter
+
+COMMANDS = {
+    "Pipelines": {
+        "init": ("pipelines", "Write an example pipeline with its data."),
+        "run": ("pipelines", "Train and score once, as Prefect flows."),
+        "serve": ("pipelines", "Train and score on schedules, with Prefect's UI."),
+        "status": ("pipelines", "Each job's last run, waiting and failed files, and drift."),
+    },
+    "Training": {
+        "train": ("training", "Train a classifier on exactly these files."),
+        "coin": ("training", "Estimate a yes/no rate, for each group."),
+        "update": ("training", "Add files to a model."),
+        "forget": ("training", "Take files out of a model."),
+    },
+    "Using a model": {
+        "score": ("scoring", "Add probabilities to the rows of files."),
+        "evaluate": ("evaluating", "Measure a classifier on labelled files."),
+        "compare": ("comparing", "Say which of a coin's groups is best."),
+        "show": ("showing", "Describe a version."),
+        "export": ("exporting", "Write a version as JSON, or as SQL that scores a table."),
+    },
+    "The database": {
+        "models": ("versions", "List the models."),
+        "history": ("versions", "List a model's versions, with their metrics."),
+        "diff": ("versions", "Say what changed between two versions."),
+        "promote": ("versions", "Make a version current, or roll back."),
+        "prune": ("versions", "Erase old versions."),
+        "drop": ("versions", "Erase a model."),
+        "sql": ("querying", "Run a read-only query."),
+    },
+}
+
+
+def build_app() -> App:
+    app = App(
+        name="tallyflow",
+        help="Probabilities from tables of observations, on a schedule.",
+        version=lambda: version("tallyflow"),
+        default_parameter=Parameter(negative=False, json_list=False, json_dict=False, show_default=False),
+        result_action="return_value",
+        suppress_keyboard_interrupt=False,
+    )
+    for title, commands in COMMANDS.items():
+        group = Group.create_ordered(title)
+        for place, (name, (module, summary)) in enumerate(commands.items()):
+            app.command(
+                f"{__package__}.{module}:{name}", name=name, help=summary, group=group, sort_key=place
+            )
+    app.register_install_completion_command()
+    other = Group.create_ordered("Other")
+    for flag in ("--help", "--version", "--install-completion"):
+        app[flag].group = other
+    return app
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    try:
+        return build_app()(arguments, exit_on_error=False, print_error=False) or 0
+    except KeyboardInterrupt:
+        print("Stopped.", file=sys.stderr)
+        return 130
+    except BrokenPipeError:  # the reader, such as `head`, has seen enough
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 0
+    except (CycloptsError, ValueError, OSError, MemoryError) as error:
+        from .mistakes import report
+
+        return report(error)

@@ -1,0 +1,32 @@
+"""A user's mistake as a short message. Any other error is a fault of ours, and keeps its traceback."""
+
+import os
+import re
+
+from cyclopts import CycloptsError
+from pydantic import ValidationError
+
+from ..bayes_core.errors import TallyflowError
+from ..configs.base import describe
+from .terminal import note
+
+_PASSWORD = re.compile(r"(://[^:/@\s]*:)\S*(?=@)|(password=)[^&\s\"']*")
+
+
+def report(error: Exception) -> int:
+    """Returns the exit code: 2 for a wrong command line, and otherwise 1."""
+    invalid = next((e for e in (error, error.__cause__) if isinstance(e, ValidationError)), None)
+    if invalid is not None:
+        message = describe(invalid, lambda place: "--" + place[0].replace("_", "-"), [])
+    elif isinstance(error, CycloptsError | TallyflowError):
+        message = str(error)
+    elif isinstance(error, MemoryError):
+        message = "There is not enough memory. Leave out columns with very many values, with --ignore."
+    elif isinstance(error, OSError):
+        reason = os.strerror(error.errno) if error.errno else str(error)
+        message = f"{error.filename}: {reason}." if error.filename else f"{reason}."
+    else:
+        raise error
+    for line in _PASSWORD.sub(r"\1\2***", f"Error: {message}").split("\n"):
+        note(line)
+    return 2 if isinstance(error, CycloptsError) else 1

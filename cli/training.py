@@ -1,0 +1,120 @@
+"""The commands that make versions."""
+
+from typing import Annotated, Literal
+
+from cyclopts import Parameter
+
+from ..configs.models import ClassifierSettings, CoinSettings
+from ..configs.reading import ReadOptions
+from ..flows import training
+from ..flows.exports.as_json import summary
+from ..flows.summaries import stored_line
+from ..storage.database.database import Database
+from .coins import CoinView, describe_coin
+from .flags import FLAT, Alias, Db, Duplicates, Files, Json, ModelName, Reading
+from .showing import describe_classifier
+from .terminal import note, print_json, say
+
+
+def train(
+    *files: Files,
+    name: ModelName,
+    settings: Annotated[ClassifierSettings, FLAT],
+    duplicates: Duplicates = None,
+    alias: Alias = "current",
+    reading: Reading = None,
+    db: Db = None,
+    as_json: Json = False,
+) -> None:
+    """Train a classifier on exactly these files.
+
+    Example: `tallyflow train history/*.csv --target churned --name churn`
+    """
+    outcome = training.train(Database(db), name, files, settings, reading or ReadOptions(), duplicates, alias)
+    _present(outcome, as_json)
+    if not as_json:
+        describe_classifier(outcome.model)
+
+
+def coin(
+    *files: Files,
+    name: ModelName,
+    settings: Annotated[CoinSettings | None, FLAT] = None,
+    view: Annotated[CoinView | None, FLAT] = None,
+    duplicates: Duplicates = None,
+    alias: Alias = "current",
+    reading: Reading = None,
+    db: Db = None,
+    as_json: Json = False,
+) -> None:
+    """Estimate a yes/no rate, for each group.
+
+    Example: `tallyflow coin visits.csv --outcome converted --by variant --name signup`
+    """
+    database, settings = Database(db), settings or CoinSettings()
+    outcome = training.train(database, name, files, settings, reading or ReadOptions(), duplicates, alias)
+    _present(outcome, as_json=False, is_quiet=as_json)
+    describe_coin(database, outcome.model, view or CoinView(), as_json)
+
+
+def update(
+    name: ModelName,
+    /,
+    *files: Files,
+    duplicates: Duplicates = None,
+    rewritten: Literal["replace", "add"] | None = None,
+    target: str | None = None,
+    reading: Reading = None,
+    db: Db = None,
+    as_json: Json = False,
+) -> None:
+    """Add files to a model. Those that it has counted are not read again.
+
+    Example: `tallyflow update churn history/week-41.csv`
+
+    Parameters
+    ----------
+    rewritten
+        Whether new content at a known path replaces the old, or adds to it.
+    target
+        If the model does not exist yet, start a classifier of this column.
+    """
+    first = None if target is None else ClassifierSettings(target=target)
+    _present(
+        training.update(Database(db), name, files, reading or ReadOptions(), duplicates, rewritten, first),
+        as_json,
+    )
+
+
+def forget(
+    name: ModelName,
+    /,
+    *files: Annotated[
+        str, Parameter(help="Paths, folders, globs or hashes. They need not exist.", required=True)
+    ],
+    erase: bool = False,
+    db: Db = None,
+    as_json: Json = False,
+) -> None:
+    """Take files out of a model.
+
+    Example: `tallyflow forget churn history/week-40.csv`
+
+    Parameters
+    ----------
+    erase
+        Also delete every version that counted them, so that no trace is left.
+    """
+    _present(training.forget(Database(db), name, files, erase), as_json)
+
+
+def _present(outcome: training.Outcome, as_json: bool, is_quiet: bool = False) -> None:
+    version = outcome.model.version
+    for line in outcome.notes:
+        note(line)
+    if as_json:
+        print_json(summary(outcome.model) | {"is_new": outcome.is_new})
+    elif not is_quiet and not outcome.is_new:
+        say(f"Nothing new: {version} is unchanged.")
+    elif not is_quiet:
+        say(stored_line(version))

@@ -1,0 +1,1 @@
+"""A version outside Tallyflow: as JSON, or as SQL."""

@@ -1,0 +1,98 @@
+"""From settings and the files' headers to the columns that a model reads."""
+
+from collections.abc import Sequence
+
+import pyarrow as pa
+
+from ..bayes_core.coin.tally import CoinLayout
+from ..bayes_core.errors import TallyflowError, suggestion
+from ..bayes_core.kinds import is_named_as_id
+from ..bayes_core.layout import Column, Kind, Layout
+from ..bayes_core.limits import MAX_COLUMNS
+from ..bayes_core.values import fold
+from ..configs.models import ClassifierSettings, CoinSettings, ModelSettings
+from ..storage.tables.table import Table
+
+
+def named_columns(settings: ModelSettings) -> list[str]:
+    """The columns that every file must have come first."""
+    if isinstance(settings, CoinSettings):
+        return coin_layout(settings).read
+    return [*_required(settings), *(name for names in _declarations(settings).values() for name in names)]
+
+
+def coin_layout(settings: CoinSettings, table: Table | None = None) -> CoinLayout:
+    """Columns are spelled as in `table`."""
+
+    def spelled(name: str | None) -> str | None:
+        return name and ((table and table.find(name)) or name)
+
+    by = tuple(dict.fromkeys(spelled(name) or name for name in settings.by))
+    outcome, successes, trials = map(spelled, (settings.outcome, settings.successes, settings.trials))
+    layout = CoinLayout(by, outcome, settings.success, successes, trials, settings.case_sensitive)
+    _refuse_two_roles(layout.read)
+    return layout
+
+
+def classifier_layout(settings: ClassifierSettings, tables: Sequence[Table]) -> tuple[Layout, list[str]]:
+    """The columns of all the files together, and the names of those whose kinds are still to be inferred."""
+    fields: dict[str, pa.Field] = {}
+    for table in tables:
+        table.require(_required(settings))
+        for field in table.schema:
+            if fold(field.name) not in fields or pa.types.is_nested(field.type):
+                fields[fold(field.name)] = field
+    if len(fields) > MAX_COLUMNS:
+        raise TallyflowError(
+            f"The files have {len(fields):,} columns between them; the limit is {MAX_COLUMNS:,}."
+        )
+    declared: dict[str, Kind] = {}
+    for kind, names in _declarations(settings).items():
+        for name in names:
+            if fold(name) not in fields:
+                known = [field.name for field in fields.values()]
+                raise tables[0].error(f"there is no column {name!r}. {suggestion(name, known)}")
+            declared[fold(name)] = kind
+    _refuse_two_roles(
+        _required(settings) + [n for names in _declarations(settings).values() for n in set(names)]
+    )
+
+    target, *count_column = (fields.pop(fold(name)).name for name in _required(settings))
+    columns = [_column(field, declared.get(key), settings) for key, field in fields.items()]
+    is_sampled = settings.method == "auto"
+    layout = Layout(
+        target, tuple(columns), next(iter(count_column), None), settings.case_sensitive, is_sampled
+    )
+    return layout, [column.name for column in columns if column.kind == Kind.EMPTY]
+
+
+def _column(field: pa.Field, kind: Kind | None, settings: ClassifierSettings) -> Column:
+    if pa.types.is_nested(field.type) and kind in (None, Kind.IGNORED):
+        return Column(field.name, Kind.NESTED, "lists or records")
+    if kind == Kind.IGNORED and is_named_as_id(field.name) and settings.method == "auto":
+        return Column(
+            field.name, Kind.IDENTIFIER, "ignored, and named as an id"
+        )  # so a holdout still heeds it
+    return Column(field.name, kind or Kind.EMPTY)
+
+
+def _required(settings: ClassifierSettings) -> list[str]:
+    return [settings.target] if settings.count_column is None else [settings.target, settings.count_column]
+
+
+def _declarations(settings: ClassifierSettings) -> dict[Kind, tuple[str, ...]]:
+    return {
+        Kind.IGNORED: settings.ignore,
+        Kind.CATEGORY: settings.category,
+        Kind.NUMBER: settings.number,
+        Kind.TEXT: settings.text,
+        Kind.IDENTIFIER: settings.identifier,
+    }
+
+
+def _refuse_two_roles(names: Sequence[str]) -> None:
+    seen = set()
+    for name in names:
+        if fold(name) in seen:
+            raise TallyflowError(f"Column {name!r} is given two roles. Name it once.")
+        seen.add(fold(name))

@@ -1,0 +1,87 @@
+"""The columns of a scored file: the inputs' own, then the model's."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+import pyarrow as pa
+
+from ..bayes_core.errors import quoted, suggestion
+from ..bayes_core.values import as_text, fold
+from ..configs.scoring import ScoreSettings
+from ..storage.tables.table import Request, Table
+from .scorers import Scorer, Scores
+
+
+class ScoredLayout:
+    """Several inputs may share one output. It then has the columns of all, matched by name."""
+
+    def __init__(
+        self, tables: Sequence[Table], scorer: Scorer, settings: ScoreSettings, version: int, is_parquet: bool
+    ) -> None:
+        self._scorer, self._version = scorer, version
+        self._numbers = {fold(name): name for name in scorer.number_columns} if is_parquet else {}
+        found: dict[str, list[pa.Field]] = {}
+        for table in tables:
+            table.require_modelled(scorer.request.values)
+            for field in table.schema:
+                is_number = table.is_csv and fold(field.name) in self._numbers
+                found.setdefault(fold(field.name), []).append(
+                    field.with_type(pa.float64()) if is_number else field
+                )
+        for name in settings.keep:
+            if fold(name) not in found:
+                raise tables[0].error(
+                    f"there is no column {name!r} to keep. {suggestion(name, tables[0].schema.names)}"
+                )
+        keys = dict.fromkeys(map(fold, settings.keep)) or found
+        self._passed = [_common_field(found[key]) for key in keys]
+        added = [
+            f.with_name(settings.prefix + f.name)
+            for f in [*scorer.fields, pa.field("model_version", pa.int32())]
+        ]
+        if clashes := [field.name for field in added if fold(field.name) in keys]:
+            table = next(table for table in tables if table.find(clashes[0]))
+            raise table.error(
+                f"it already has the column {quoted(clashes)}, which scoring adds. "
+                "Set the new columns apart with --prefix, such as --prefix new_"
+            )
+        self.schema = pa.schema(self._passed + added)
+
+    def request_for(self, table: Table) -> Request:
+        return replace(
+            self._scorer.request, passed=[field.name for field in self._passed if table.find(field.name)]
+        )
+
+    def rows(self, table: Table, passed: pa.RecordBatch, scores: Scores) -> pa.RecordBatch:
+        size = len(scores.columns[0])
+        columns = []
+        for field in self._passed:
+            if (own := table.find(field.name)) is None:
+                columns.append(pa.nulls(size, field.type))
+            elif table.is_csv and field.type == pa.float64():
+                columns.append(pa.array(scores.numbers[self._numbers[fold(own)]], from_pandas=True))
+            else:
+                columns.append(_as_type(passed[own], field.type))
+        version = pa.array(np.full(size, self._version, np.int32))
+        return pa.record_batch([*columns, *scores.columns, version], names=self.schema.names)
+
+
+def _common_field(fields: Sequence[pa.Field]) -> pa.Field:
+    """Where the inputs' types differ, one that loses nothing."""
+    types = {field.type for field in fields} - {pa.null()} or {pa.null()}
+    if len(types) > 1:
+        if all(pa.types.is_signed_integer(kind) for kind in types):
+            types = {pa.int64()}
+        elif all(pa.types.is_floating(kind) for kind in types):
+            types = {pa.float64()}
+        else:
+            types = {pa.string()}
+    return pa.field(fields[0].name, types.pop())
+
+
+def _as_type(cells: pa.Array, kind: pa.DataType) -> pa.Array:
+    is_coded_text = pa.types.is_dictionary(cells.type) and cells.type.value_type == pa.string()
+    if cells.type == kind or (is_coded_text and kind in (pa.string(), pa.large_string())):
+        return cells
+    return as_text(cells) if kind == pa.string() else cells.cast(kind)

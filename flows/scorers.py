@@ -1,0 +1,141 @@
+"""The columns that a classifier or a coin adds to a block of rows."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Protocol
+
+import numpy as np
+import pyarrow as pa
+
+from ..bayes_core.arrays import Floats, Ints
+from ..bayes_core.classifier import softmax
+from ..bayes_core.decisions import rule_for
+from ..bayes_core.drift import Drift, column_drift, observe, prediction_drift
+from ..bayes_core.explanations import Explainer
+from ..bayes_core.layout import MODELLED, Block, Kind
+from ..bayes_core.trained import Trained
+from ..configs.scoring import ScoreSettings
+from ..storage.tables.table import Request
+from .stored import StoredModel
+
+if TYPE_CHECKING:
+    from ..bayes_core.coin.model import Coin
+
+_SCORES_IN_A_BLOCK = 1 << 20
+
+
+@dataclass(frozen=True)
+class Scores:
+    columns: list[pa.Array]
+    sums: list[np.ndarray]  # added up over a file's blocks, then given to `drift`
+    numbers: dict[str, Floats] = field(default_factory=dict)  # the model's number columns, as they were read
+
+
+class Scorer(Protocol):
+    request: Request
+    fields: list[pa.Field]
+    number_columns: list[str]
+
+    def score(self, block: Block) -> Scores: ...
+
+    def drift(self, sums: Sequence[np.ndarray], rows: int) -> list[Drift]: ...
+
+
+def scorer_for(model: StoredModel, settings: ScoreSettings) -> Scorer:
+    if isinstance(model.fitted, Trained):
+        return ClassifierScorer(model.fitted, settings)
+    for name in ("explain", "top", "min_confidence", "threshold", "positive"):
+        if getattr(settings, name) not in (None, 0):
+            model.as_classifier(f"--{name.replace('_', '-')}")
+    return CoinScorer(model.fitted)
+
+
+def rows_in_a_block(numbers_a_row: int) -> int:
+    return min(max(_SCORES_IN_A_BLOCK // numbers_a_row, 256), 1 << 16)
+
+
+class ClassifierScorer:
+    def __init__(self, trained: Trained, settings: ScoreSettings) -> None:
+        self._trained, self._settings = trained, settings
+        self._model = model = trained.classifier
+        self._rule = rule_for(model, settings.positive, settings.threshold)
+        self._explainer = Explainer(model, settings.explain) if settings.explain else None
+        self._top = settings.top and min(settings.top, len(model.classes))
+        width = len(model.classes) + (len(model.terms) + settings.explain if settings.explain else 0)
+        layout = model.layout
+        self.request = Request(
+            layout.names(*MODELLED), layout.names(Kind.CATEGORY), most_rows=rows_in_a_block(width)
+        )
+        self.number_columns = layout.names(Kind.NUMBER)
+        self.fields = [pa.field(name, kind) for name, kind in self._names_and_types()]
+
+    def score(self, block: Block) -> Scores:
+        model = self._model
+        reading = model.read(block)
+        log_scores = model.log_scores(reading)
+        probabilities = softmax(log_scores)
+        predicted = self._rule.predict(probabilities)
+        is_unsure = None
+        if (least := self._settings.min_confidence) is not None:
+            is_unsure = probabilities[predicted, np.arange(reading.rows)] < least
+        columns = [self._classes(predicted, is_unsure)]
+        if self._top:
+            for codes in np.argsort(-probabilities.T, axis=1, kind="stable").T[: self._top]:
+                columns += [self._classes(codes), pa.array(probabilities[codes, np.arange(reading.rows)])]
+        else:
+            columns += map(pa.array, probabilities)
+        if self._explainer is not None:
+            why = self._explainer.explain(reading, log_scores, predicted)
+            columns.append(self._classes(why.rivals))
+            for reasons, weights in zip(why.reasons, why.weights, strict=True):
+                columns += [reasons, pa.array(weights, from_pandas=True)]
+            columns += [pa.array(why.others), pa.array(why.baseline)]
+        sums = [observe(baseline, reading, model) for baseline in self._trained.baselines]
+        return Scores(columns, [*sums, probabilities.sum(axis=1)], reading.numbers)
+
+    def drift(self, sums: Sequence[np.ndarray], rows: int) -> list[Drift]:
+        trained = self._trained
+        pairs = zip(trained.baselines, sums, strict=False)
+        columns = [column_drift(baseline, observed, rows, len(sums)) for baseline, observed in pairs]
+        training_rows = trained.class_totals.sum()
+        is_calibrated = trained.assessment is not None and np.allclose(
+            trained.priors, trained.class_totals / training_rows
+        )
+        return [*columns, prediction_drift(trained.priors, training_rows, sums[-1], columns, is_calibrated)]
+
+    def _classes(self, codes: Ints, is_blank: np.ndarray | None = None) -> pa.Array:
+        return pa.DictionaryArray.from_arrays(
+            pa.array(codes.astype(np.int32), mask=is_blank), self._model.classes.spellings
+        )
+
+    def _names_and_types(self) -> list[tuple[str, pa.DataType]]:
+        text, number = pa.string(), pa.float64()
+        fields = [("prediction", text)]
+        for rank in range(1, (self._top or 0) + 1):
+            fields += [(f"class_{rank}", text), (f"probability_{rank}", number)]
+        if not self._top:
+            fields += [(f"p_{name}", number) for name in self._model.class_names]
+        if self._explainer is not None:
+            fields.append(("rival", text))
+            for rank in range(1, self._settings.explain + 1):
+                fields += [(f"reason_{rank}", text), (f"evidence_{rank}", number)]
+            fields += [("evidence_other", number), ("evidence_baseline", number)]
+        return fields
+
+
+class CoinScorer:
+    def __init__(self, coin: "Coin") -> None:
+        self._coin = coin
+        self.request = Request(coin.layout.by, coin.layout.by)
+        self.number_columns = []
+        self.fields = [pa.field(name, pa.float64()) for name in ("rate", "rate_lower", "rate_upper")]
+
+    def score(self, block: Block) -> Scores:
+        groups = self._coin.groups_of(block)
+        unseen = np.count_nonzero(groups == len(self._coin))
+        return Scores(list(map(pa.array, self._coin.estimates_at(groups))), [np.array(unseen)])
+
+    def drift(self, sums: Sequence[np.ndarray], rows: int) -> list[Drift]:
+        """A file to score need not mix the groups as training did, so only new groups are counted."""
+        by, unseen = self._coin.layout.by, int(sums[0])
+        return [Drift(" / ".join(by), None, False, 0, unseen, 0.0, unseen / rows)] if by else []

@@ -1,0 +1,181 @@
+"""What a person does to a model's files: train, update and forget. Each makes one version."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from fnmatch import fnmatch
+from functools import partial
+from pathlib import Path
+
+from ..bayes_core.errors import TallyflowError, suggestion
+from ..configs.base import check_alias, check_name
+from ..configs.models import ModelSettings
+from ..configs.reading import ReadOptions
+from ..storage.database.database import Database
+from ..storage.database.decisions import clear_decisions, record_decisions
+from ..storage.database.hashes import recall_hashes
+from ..storage.database.removal import delete_mentions, delete_versions, models_holding, versions_holding
+from ..storage.database.versions import CURRENT, CountedFile, aliases_of, all_files
+from ..storage.tables.sources import Source, find_sources, located, shown
+from .changes import Changes, Duplicates, Rewritten, changes_for
+from .file_tallies import FileTallies
+from .fit import Fit, fit
+from .ingest import Draft, ingest, revise
+from .persist import persist
+from .stored import StoredModel, has_model, load_current, locked
+
+
+@dataclass(frozen=True)
+class Outcome:
+    model: StoredModel
+    is_new: bool
+    notes: list[str]
+
+
+def train(
+    database: Database,
+    name: str,
+    patterns: Sequence[str],
+    settings: ModelSettings,
+    options: ReadOptions,
+    duplicates: Duplicates = None,
+    alias: str = CURRENT,
+) -> Outcome:
+    """A version of exactly these files."""
+    check_alias(alias)
+    check_name(name)
+    draft = ingest(
+        FileTallies(database, name, options), name, _sources(database, patterns), settings, duplicates
+    )
+    fitted = fit(draft)
+    with locked(
+        database, name
+    ):  # only now: it builds on no version, and a failure should leave nothing behind
+        return _store_training(database, draft, fitted, alias)
+
+
+def update(
+    database: Database,
+    name: str,
+    patterns: Sequence[str],
+    options: ReadOptions,
+    duplicates: Duplicates = None,
+    rewritten: Rewritten = None,
+    first_settings: ModelSettings | None = None,
+) -> Outcome:
+    """The current version and these files. With `first_settings`, a model that does not exist is started."""
+    sources = _sources(database, patterns)
+    if first_settings is None:
+        database.require()
+    with locked(database, name):
+        if first_settings is not None and not has_model(database, name):
+            tallies = FileTallies(database, check_name(name), options)
+            draft = ingest(tallies, name, sources, first_settings, duplicates)
+            return _store_training(database, draft, fit(draft), CURRENT)
+        parent, counted = load_current(database, name)
+        tallies = FileTallies(database, name, parent.reading_with(options))
+        has_rows = partial(tallies.has_rows, wanted=parent.layout.read)
+        changes = changes_for(counted, sources, duplicates, rewritten, has_rows)
+        if not changes.removed and not any(map(has_rows, changes.added)):
+            return Outcome(parent, False, changes.notes)
+        if changes.already_counted:
+            changes.notes.append(f"{len(changes.already_counted):,} file(s) were already counted.")
+        draft = revise(tallies, parent, counted, changes)
+        fitted = fit(draft)
+        with database.writing() as connection:
+            model = persist(connection, draft, fitted, "update")
+            record_decisions(
+                connection, model.version.model_id, set(draft.files) - set(counted), is_wanted=True
+            )
+    return Outcome(model, True, draft.notes)
+
+
+def forget(database: Database, name: str, patterns: Sequence[str], erase: bool = False) -> Outcome:
+    """The current version less these files, which need not exist any more.
+
+    `erase` also deletes every version that counted them, and rewrites the storage.
+    """
+    database.require()
+    with locked(database, name):
+        model, counted = load_current(database, name)
+        model_id = model.version.model_id
+        with database.reading() as connection:
+            chosen = _chosen(all_files(connection, model_id) if erase else counted, patterns, name)
+            doomed = versions_holding(connection, model_id, chosen) if erase else set()
+            _refuse_aliased(name, aliases_of(connection, model_id), doomed)
+        changes = Changes(removed=[file for file in counted if file in chosen])
+        draft = (
+            revise(FileTallies(database, name, ReadOptions()), model, counted, changes)
+            if changes.removed
+            else None
+        )
+        fitted = draft and fit(draft)
+        notes = []
+        with database.writing() as connection:
+            if draft and fitted:
+                model = persist(connection, draft, fitted, "forget")
+            record_decisions(connection, model_id, chosen, is_wanted=False)
+            if erase:
+                delete_versions(connection, model_id, doomed)
+                delete_mentions(connection, name, model_id, chosen)
+                notes.append(
+                    f"Erased {len(chosen):,} file(s), and the {len(doomed):,} version(s) that counted them."
+                )
+                if holders := models_holding(connection, chosen):
+                    notes.append(f"The same content is still counted by: {', '.join(holders)}.")
+        if erase:
+            database.scrub()
+    return Outcome(model, draft is not None, notes)
+
+
+def _sources(database: Database, patterns: Sequence[str]) -> list[Source]:
+    sources = find_sources(patterns)
+    recall_hashes(database, sources)
+    return sources
+
+
+def _store_training(database: Database, draft: Draft, fitted: Fit, alias: str) -> Outcome:
+    with database.writing() as connection:
+        model = persist(connection, draft, fitted, "train", alias)
+        if alias == CURRENT:
+            clear_decisions(connection, model.version.model_id)
+    return Outcome(model, True, draft.notes)
+
+
+def _chosen(files: Sequence[CountedFile], patterns: Sequence[str], name: str) -> set[CountedFile]:
+    """A file is named by its path, a folder or glob that holds it, its hash, or a copy of it."""
+    chosen = set()
+    for pattern in patterns:
+        path = located(Path(pattern).expanduser())
+        found = [file for file in files if _matches(Path(file.path), path)]
+        if not found and len(pattern) >= 8:
+            found = [file for file in files if file.sha256.startswith(pattern)]
+        if not found and path.is_file():
+            sha256 = Source.at(path).sha256
+            found = [file for file in files if file.sha256 == sha256]
+            if len({file.path for file in found}) > 1:
+                found = []  # which of the repeats is meant?
+        if not found:
+            raise TallyflowError(
+                f"{name!r} has not counted {pattern}. {suggestion(pattern, [shown(f.path) for f in files])}"
+            )
+        chosen.update(found)
+    return chosen
+
+
+def _matches(counted: Path, pattern: Path) -> bool:
+    return counted.is_relative_to(pattern.resolve() if pattern.is_dir() else pattern) or (
+        len(counted.parts) == len(pattern.parts)
+        and all(
+            part == glob or fnmatch(part, glob)
+            for part, glob in zip(counted.parts, pattern.parts, strict=True)
+        )
+    )
+
+
+def _refuse_aliased(name: str, aliases: dict[str, int], doomed: set[int]) -> None:
+    for alias, number in aliases.items():
+        if number in doomed and alias != CURRENT:
+            raise TallyflowError(
+                f"Erasing would delete {name}@{number}, which has the alias {alias!r}. Forget the file without "
+                f"--erase, move the alias with `promote {name} --alias {alias}`, and then erase."
+            )
