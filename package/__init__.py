@@ -1,1 +1,0 @@
-"""Probabilities from tables of observations, on a schedule."""
