@@ -1,7 +1,7 @@
 """A bounded sample of rows, the same however the files are ordered, formatted or cut into blocks.
 
-Each class keeps its rows of lowest pseudo-random rank, up to a quota that all classes share. More rows
-can only lower the quota, so the sample of a sum is a sample of the parts' samples.
+Each class keeps its rows of lowest pseudo-random rank, up to a quota of cells that all classes share. More
+rows can only lower the quota, so the sample of a sum is a sample of the parts' samples.
 """
 
 from bisect import bisect_right
@@ -12,13 +12,16 @@ from zlib import crc32
 import numpy as np
 import pyarrow as pa
 
-from .arrays import GOLDEN, Floats, Hashes, Ints, hash_strings, mix
+from .arrays import GOLDEN, Floats, Hashes, Ints, count_by, hash_strings, mix, pc
 from .layout import Kind, Layout
 from .records import record
 from .words import Words
+from .words_term import first_words, pair_starts
 
-MOST_ROWS, FEWEST_ROWS, MOST_CELLS = 100_000, 5_000, 3_000_000
-TEXT_CELLS = 50  # what one text cell is taken to cost
+MOST_CELLS = 3_000_000
+NARROWEST, WIDEST = 30, 600  # what a row is taken to cost without its words: 100,000 to 5,000 rows
+MOST_WORDS, MOST_PAIRS = 1_000, 60  # of one text, from its start
+_HALF = np.uint64(32)
 
 
 @dataclass(frozen=True)
@@ -37,8 +40,8 @@ class Sample:
     """Rows in order of class, then rank.
 
     In `cells`, a category is the hash of its key (0 if missing), a number is itself (NaN if missing),
-    and a text is the sorted hashes of its words. `groups` holds 16 bits of each identifier's hash: enough
-    to keep its rows on one side of a holdout, and too few to tell whose they are.
+    and a text is the hashes of its words and word pairs, shuffled. `groups` holds 16 bits of each identifier's
+    hash: enough to keep its rows on one side of a holdout, and too few to tell whose they are.
     """
 
     labels: Ints
@@ -56,20 +59,24 @@ class Sample:
         cutoffs = np.full(classes, np.inf)
         for part, places in parts:
             cutoffs[places] = np.minimum(cutoffs[places], part.cutoffs)
-        kept, cutoffs = _lowest_ranks(labels, ranks, cutoffs, row_budget(layout))
+        cells = pa.concat_tables([part.cells for part, _ in parts])
+        lengths = [pc.list_value_length(cells[name]).to_numpy() for name in layout.names(Kind.TEXT)]
+        kept, cutoffs = _lowest_ranks(
+            labels, ranks, cutoffs, _costs(cells.num_columns, classes, lengths, len(labels))
+        )
         return Sample(
             labels[kept],
             ranks[kept],
             np.concatenate([part.counts for part, _ in parts])[kept],
-            pa.concat_tables([part.cells for part, _ in parts]).take(kept),
+            cells.take(kept),
             {name: np.concatenate([p.groups[name] for p, _ in parts])[kept] for name in parts[0][0].groups},
             cutoffs,
         )
 
 
-def row_budget(layout: Layout) -> int:
-    width = len(layout.names(Kind.CATEGORY, Kind.NUMBER)) + TEXT_CELLS * len(layout.names(Kind.TEXT))
-    return max(FEWEST_ROWS, min(MOST_ROWS, MOST_CELLS // max(width, 1)))
+def pair_hashes(first: Hashes, second: Hashes) -> Hashes:
+    """Half of each word's hash, so that a vocabulary can name the pair again."""
+    return first >> _HALF << _HALF | second >> _HALF
 
 
 def sample_rows(
@@ -92,6 +99,11 @@ def sample_rows(
     if counts is not None:
         ranks /= counts
     kept = np.flatnonzero(ranks < cutoffs[labels])
+    lengths = [_token_counts(c, len(labels))[kept] for c in columns.values() if isinstance(c, Words)]
+    costs = _costs(len(columns), len(cutoffs), lengths, len(kept))
+    if costs.sum() > MOST_CELLS:  # spares copying cells that the sum would drop
+        within_quota, cutoffs = _lowest_ranks(labels[kept], ranks[kept], cutoffs, costs)
+        kept = np.sort(kept[within_quota])
     return Sample(
         labels[kept],
         ranks[kept],
@@ -120,25 +132,43 @@ def _sampled_cells(cells: Cells, kept: Ints, rows: int) -> pa.Array:
     is_kept = np.zeros(rows, bool)
     is_kept[kept] = True
     chosen = is_kept[cells.rows]
-    word_rows, hashes = cells.rows[chosen], hash_strings(cells.vocabulary)[cells.codes[chosen]]
-    offsets = np.append(np.searchsorted(word_rows, kept), len(hashes))
-    return pa.LargeListArray.from_arrays(offsets, hashes[np.lexsort((hashes, word_rows))])
+    words = first_words(Words(cells.vocabulary, cells.rows[chosen], cells.codes[chosen]), MOST_WORDS)
+    hashes, starts = hash_strings(words.vocabulary)[words.codes], pair_starts(words.rows, MOST_PAIRS)
+    tokens = np.concatenate([hashes, pair_hashes(hashes[starts], hashes[starts + 1])])
+    token_rows = np.concatenate([words.rows, words.rows[starts]]).astype(np.uint64)
+    order = np.argsort(token_rows << np.uint64(40) | mix(tokens) >> np.uint64(24))
+    offsets = np.append(np.searchsorted(token_rows[order], kept.astype(np.uint64)), len(tokens))
+    return pa.LargeListArray.from_arrays(offsets, tokens[order])
 
 
-def _lowest_ranks(labels: Ints, ranks: Floats, cutoffs: Floats, budget: int) -> tuple[Ints, Floats]:
+def _token_counts(words: Words, rows: int) -> Ints:
+    lengths = np.bincount(words.rows, minlength=rows)
+    return lengths.clip(max=MOST_WORDS) + (lengths - 1).clip(0, MOST_PAIRS)
+
+
+def _costs(columns: int, classes: int, token_counts: Sequence[Ints], rows: int) -> Ints:
+    """The cells that each row is charged. A fit's work grows with rows x classes, so those count too."""
+    least = max(NARROWEST, min(classes * 2 // 3, WIDEST // 2))
+    return sum(token_counts, np.full(rows, min(columns, WIDEST))).clip(min=least)
+
+
+def _lowest_ranks(labels: Ints, ranks: Floats, cutoffs: Floats, costs: Ints) -> tuple[Ints, Floats]:
     """The rows to keep, in order, and the rank of the first row that each class leaves out."""
     order = np.argsort(ranks)
     order = order[ranks[order] < cutoffs[labels[order]]]
     order = order[np.argsort(labels[order].astype(np.int16), kind="stable")]
-    sizes = np.bincount(labels[order], minlength=len(cutoffs))
-    starts = np.cumsum(sizes) - sizes
-    quota = _quota(np.where(np.isinf(cutoffs), sizes, budget + 1), budget)  # a class once cut has more rows
-    over = sizes > quota
+    labels, ranks, costs = labels[order], ranks[order], costs[order]
+    sizes = count_by(labels, len(cutoffs), costs)
+    quota = _quota(np.where(np.isinf(cutoffs), sizes, MOST_CELLS + 1))  # a class once cut has more rows
+    spent_before = np.cumsum(costs) - costs - (np.cumsum(sizes) - sizes)[labels]
+    is_over = spent_before >= quota
     cutoffs = cutoffs.copy()
-    cutoffs[over] = ranks[order[starts[over] + quota]]
-    return order[ranks[order] < cutoffs[labels[order]]], cutoffs
+    np.minimum.at(cutoffs, labels[is_over], ranks[is_over])
+    return order[ranks < cutoffs[labels]], cutoffs
 
 
-def _quota(sizes: Ints, budget: int) -> int:
-    """The most rows that each class may keep for all together to stay within the budget."""
-    return bisect_right(range(budget + 1), budget, key=lambda quota: np.minimum(sizes, quota).sum()) - 1
+def _quota(sizes: Ints) -> int:
+    """The most cells that each class may keep for all together to stay within the budget."""
+    return (
+        bisect_right(range(MOST_CELLS + 1), MOST_CELLS, key=lambda quota: np.minimum(sizes, quota).sum()) - 1
+    )

@@ -1,0 +1,66 @@
+from dataclasses import dataclass
+
+import numpy as np
+import pyarrow as pa
+import pytest
+
+from tallyflow.bayes_core import sample
+from tallyflow.bayes_core.auto.assessment import Assessment
+from tallyflow.bayes_core.auto.fit import fit_auto
+from tallyflow.bayes_core.classifier import Classifier
+from tallyflow.bayes_core.counts import fold_tally
+from tallyflow.bayes_core.in_memory import count_table
+from tallyflow.bayes_core.layout import Block, Column, Kind, Layout
+from tallyflow.bayes_core.tally import Tally
+
+
+@dataclass
+class Fitted:
+    model: Classifier
+    assessment: Assessment
+    tally: Tally
+
+    def read(self, columns):
+        return self.model.read(Block(pa.record_batch(columns)))
+
+    def probabilities(self, columns):
+        return self.model.probabilities(self.read(columns))
+
+    def log_loss(self, columns):
+        labels = np.searchsorted(self.tally.classes, columns["y"])
+        return -np.log(self.probabilities(columns)[labels, np.arange(len(labels))]).mean()
+
+
+@pytest.fixture
+def fit():
+    """Fit columns to the target `y`. Floats are numbers, and the rest categories unless `kinds` says otherwise."""
+
+    def fit(columns, *, files=1, block_rows=1 << 16, count_column=None, **kinds):
+        table = pa.table(columns)
+        usual = {f.name: Kind.NUMBER if pa.types.is_floating(f.type) else Kind.CATEGORY for f in table.schema}
+        declared = tuple(
+            Column(n, kind) for n, kind in (usual | kinds).items() if n not in ("y", count_column)
+        )
+        layout = Layout("y", declared, count_column, sampled=True)
+        parts = [table.take(rows) for rows in np.array_split(np.arange(len(table)), files)]
+        tally = Tally.sum([count_table(part, layout, block_rows) for part in parts], layout)
+        return Fitted(*fit_auto(fold_tally(tally, layout)), tally)
+
+    return fit
+
+
+@pytest.fixture
+def random():
+    return np.random.default_rng(0)
+
+
+@pytest.fixture
+def draw(random):
+    """Classes "no" and "yes" with these log odds."""
+    return lambda log_odds: np.where(random.logistic(size=len(log_odds)) < log_odds, "yes", "no")
+
+
+@pytest.fixture
+def small_sample(monkeypatch):
+    """A sample of about 2,000 rows."""
+    monkeypatch.setattr(sample, "MOST_CELLS", 2_000 * sample.NARROWEST)
