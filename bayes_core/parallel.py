@@ -2,7 +2,7 @@
 
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import Executor, Future, ThreadPoolExecutor
 from itertools import chain, islice
 from typing import TypeVar
 
@@ -23,14 +23,22 @@ def ordered_map(work: Callable[[A], B], items: Iterable[A]) -> Iterator[B]:
         return
     threads = min(pa.cpu_count(), _MOST_THREADS)
     pool = ThreadPoolExecutor(threads, "tallyflow")
-    running: deque[Future[B]] = deque()
     items, first = chain(iter(first), items), []
     try:
+        yield from windowed_map(pool, work, items, threads)
+    finally:
+        pool.shutdown()
+
+
+def windowed_map(executor: Executor, work: Callable[[A], B], items: Iterable[A], ahead: int) -> Iterator[B]:
+    running: deque[Future[B]] = deque()
+    try:
         for item in items:
-            running.append(pool.submit(work, item))
-            if len(running) > threads:
+            running.append(executor.submit(work, item))
+            if len(running) > ahead:
                 yield running.popleft().result()
         while running:
             yield running.popleft().result()
     finally:
-        pool.shutdown(cancel_futures=True)
+        for future in running:
+            future.cancel()

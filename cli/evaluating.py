@@ -10,6 +10,7 @@ from ..configs.scoring import Decision
 from ..flows import evaluation
 from ..storage.database.database import Database
 from .flags import FLAT, Db, Files, Json, Reading, Reference
+from .progress import progress_bar
 from .terminal import note, print_json, say, table
 
 _FIGURES = {
@@ -43,9 +44,10 @@ def evaluate(
         Another version or model, to show beside it.
     """
     references = [name] if against is None else [name, against]
-    results = evaluation.evaluate(
-        Database(db), references, files, decision or Decision(), reading or ReadOptions()
-    )
+    with progress_bar():
+        results = evaluation.evaluate(
+            Database(db), references, files, decision or Decision(), reading or ReadOptions()
+        )
     for result in results:
         for line in result.notes:
             note(line)

@@ -1,9 +1,9 @@
 """The entry point. Each command is imported only when it runs, so that --help is quick."""
 
+import gc
 import os
 import sys
 from collections.abc import Sequence
-from importlib.metadata import version
 
 from cyclopts import App, CycloptsError, Group, Parameter
 
@@ -43,7 +43,7 @@ def build_app() -> App:
     app = App(
         name="tallyflow",
         help="Probabilities from tables of observations, on a schedule.",
-        version=lambda: version("tallyflow"),
+        version=_version,
         default_parameter=Parameter(negative=False, json_list=False, json_dict=False, show_default=False),
         result_action="return_value",
         suppress_keyboard_interrupt=False,
@@ -74,3 +74,29 @@ def main(arguments: Sequence[str] | None = None) -> int:
         from .mistakes import report
 
         return report(error)
+
+
+class _WithoutPandas:
+    """Arrow imports pandas if it can, only to check that its arguments are not DataFrames."""
+
+    @staticmethod
+    def find_spec(fullname: str, path: object, target: object = None) -> None:
+        if fullname == "pandas":
+            raise ModuleNotFoundError("the command line runs without pandas", name=fullname)
+
+
+def launch() -> int:
+    """`main` in a process of its own, where start-up is most of a small job's time."""
+    gc.set_threshold(100_000)  # imports make many objects and no garbage
+    if sys.argv[1:2] not in (["run"], ["serve"]):
+        sys.meta_path.insert(0, _WithoutPandas)
+    try:
+        return main()
+    finally:
+        gc.freeze()
+
+
+def _version() -> str:
+    from importlib.metadata import version
+
+    return version("tallyflow")

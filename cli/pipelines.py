@@ -17,7 +17,7 @@ from ..flows.pipelines.project import DATABASE_OVERRIDE, Project
 from ..flows.pipelines.server import only_server, prefect_api
 from ..flows.pipelines.status import JobStatus, pipeline_status
 from ..flows.stored import has_model
-from ..storage.tables.sources import shown
+from ..storage.tables.locations import shown
 from .flags import Json
 from .terminal import note, print_json, say
 

@@ -10,6 +10,7 @@ from ..flows.summaries import scoring_lines
 from ..storage.database.database import Database
 from ..storage.database.runs import ScoredFile
 from .flags import FLAT, Db, Files, Json, Reading, Reference
+from .progress import progress_bar
 from .terminal import note, print_json, say
 
 
@@ -32,9 +33,10 @@ def score(
     output
         A .csv, .tsv or .parquet file. With {stem} in its name, each input gets its own.
     """
-    model, outputs = scoring.score(
-        Database(db), name, files, output, settings or ScoreSettings(), reading or ReadOptions()
-    )
+    with progress_bar():
+        model, outputs = scoring.score(
+            Database(db), name, files, output, settings or ScoreSettings(), reading or ReadOptions()
+        )
     for written in outputs:
         results, warnings = scoring_lines(model.version, written)
         for line in [] if as_json else results:

@@ -11,7 +11,7 @@ from ..flows.stored import StoredModel, load_model
 from ..flows.summaries import leak_warning
 from ..storage.database.database import Database
 from ..storage.database.versions import files_of
-from ..storage.tables.sources import shown
+from ..storage.tables.locations import shown
 from .coins import CoinView, describe_coin
 from .flags import FLAT, Db, Json, Reference
 from .terminal import note, print_json, say, table

@@ -12,6 +12,7 @@ from ..flows.summaries import stored_line
 from ..storage.database.database import Database
 from .coins import CoinView, describe_coin
 from .flags import FLAT, Alias, Db, Duplicates, Files, Json, ModelName, Reading
+from .progress import progress_bar
 from .showing import describe_classifier
 from .terminal import note, print_json, say
 
@@ -30,7 +31,10 @@ def train(
 
     Example: `tallyflow train history/*.csv --target churned --name churn`
     """
-    outcome = training.train(Database(db), name, files, settings, reading or ReadOptions(), duplicates, alias)
+    with progress_bar():
+        outcome = training.train(
+            Database(db), name, files, settings, reading or ReadOptions(), duplicates, alias
+        )
     _present(outcome, as_json)
     if not as_json:
         describe_classifier(outcome.model)
@@ -52,7 +56,8 @@ def coin(
     Example: `tallyflow coin visits.csv --outcome converted --by variant --name signup`
     """
     database, settings = Database(db), settings or CoinSettings()
-    outcome = training.train(database, name, files, settings, reading or ReadOptions(), duplicates, alias)
+    with progress_bar():
+        outcome = training.train(database, name, files, settings, reading or ReadOptions(), duplicates, alias)
     _present(outcome, as_json=False, is_quiet=as_json)
     describe_coin(database, outcome.model, view or CoinView(), as_json)
 
@@ -80,10 +85,11 @@ def update(
         If the model does not exist yet, start a classifier of this column.
     """
     first = None if target is None else ClassifierSettings(target=target)
-    _present(
-        training.update(Database(db), name, files, reading or ReadOptions(), duplicates, rewritten, first),
-        as_json,
-    )
+    with progress_bar():
+        outcome = training.update(
+            Database(db), name, files, reading or ReadOptions(), duplicates, rewritten, first
+        )
+    _present(outcome, as_json)
 
 
 def forget(

@@ -6,7 +6,7 @@ from ..bayes_core.errors import TallyflowError, counted
 from ..flows import versions
 from ..storage.database.catalogue import list_models, list_versions
 from ..storage.database.database import Database
-from ..storage.tables.sources import shown
+from ..storage.tables.locations import shown
 from .flags import Alias, Db, Json, ModelName, Reference
 from .terminal import print_json, say, table
 

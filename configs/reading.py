@@ -1,6 +1,6 @@
 """How files are read, where that cannot be told from the files themselves."""
 
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 from pydantic import Field, field_validator
 
@@ -26,6 +26,14 @@ class ReadOptions(Settings):
     """Names for the columns of a CSV file with no header, joined by commas."""
     footer_rows: Annotated[int, Field(ge=0, le=1000)] | None = None
     """How many rows of notes or totals end each CSV file."""
+
+    scheduler: str | None = None
+    """The address of a Dask scheduler, whose workers then read the files."""
+
+    @property
+    def meaning(self) -> dict[str, Any]:
+        """The stated options that change what is read from a file."""
+        return self.model_dump(mode="json", exclude={"absent", "scheduler"}, exclude_defaults=True)
 
     @field_validator("delimiter")
     @classmethod

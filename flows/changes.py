@@ -7,7 +7,8 @@ from pathlib import Path
 from typing import Literal
 
 from ..storage.database.versions import CountedFile
-from ..storage.tables.sources import FileError, Source, partition_of, shown
+from ..storage.tables.locations import shown
+from ..storage.tables.sources import FileError, Source, partition_of
 
 Duplicates = Literal["skip", "count"] | None
 Rewritten = Literal["replace", "add"] | None
@@ -90,4 +91,4 @@ def _copy_of(twin: str, source: Source, duplicates: Duplicates) -> str:
 
 def _content(sha256: str, path: Path | str) -> tuple[str, ...]:
     """The same bytes in two partitions are different rows."""
-    return sha256, *map(repr, partition_of(Path(path)).items())
+    return sha256, *map(repr, partition_of(Path(str(path))).items())

@@ -2,8 +2,13 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
+from itertools import chain
 
-from ..bayes_core.decisions import rule_for
+import numpy as np
+
+from ..bayes_core.classifier import Classifier
+from ..bayes_core.decisions import Rule, rule_for
 from ..bayes_core.errors import TallyflowError, quoted
 from ..bayes_core.layout import MODELLED, Block, Kind
 from ..bayes_core.metrics import Metrics, Outcomes, metrics_of
@@ -17,8 +22,10 @@ from ..storage.database.database import Database
 from ..storage.database.evaluations import add_evaluation
 from ..storage.database.hashes import recall_hashes
 from ..storage.database.versions import Version, files_of
-from ..storage.tables.sources import Source, find_sources, shown
+from ..storage.tables.locations import shown
+from ..storage.tables.sources import Source, find_sources
 from ..storage.tables.table import Request, Table
+from .cluster import map_on, parts_of
 from .scorers import rows_in_a_block
 from .stored import load_model
 
@@ -71,35 +78,41 @@ def measure(
 ) -> tuple[Metrics, int]:
     """The metrics, and how many rows were skipped for want of a label."""
     model, layout = trained.classifier, trained.classifier.layout
-    rule = rule_for(model, decision.positive, decision.threshold)
-
-    def outcomes(block: Block, _: object) -> tuple[Outcomes, int]:
-        truth = read_codes(block, layout.target, model.classes, layout.case_sensitive)
-        kept, weights = truth != model.classes.missing, None
-        if layout.count_column in block.cells.schema.names:
-            weights = require_counts(
-                block.cells[layout.count_column], str(layout.count_column), block.first_row, kept
-            )[kept]
-        probabilities = model.probabilities(model.read(block)).compress(kept, axis=1)
-        return Outcomes.of(probabilities, truth[kept].clip(max=len(model.classes)), weights, rule), int(
-            (~kept).sum()
-        )
-
-    running, skipped, labelled = RunningSum(Outcomes.sum), 0, False
-    for source in sources:
-        table = Table(source, [layout.target, *layout.names(*MODELLED)], options)
+    tables = [Table(source, [layout.target, *layout.names(*MODELLED)], options) for source in sources]
+    for table in tables:
         table.require([layout.target])
         table.require_modelled(layout.names(*MODELLED))
-        names = [name for name in layout.required if table.find(name)] + layout.names(*MODELLED)
-        coded = {layout.target, *layout.names(Kind.CATEGORY)}
-        for part, unlabelled in table.map(
-            Request(names, coded, most_rows=rows_in_a_block(len(model.classes))), outcomes
-        ):
-            running.add(part)
-            skipped, labelled = skipped + unlabelled, labelled or bool(part.confusion[:-1].any())
-        skipped += table.empty_rows
-    if not labelled:
+    work = partial(_outcomes_of, model=model, rule=rule_for(model, decision.positive, decision.threshold))
+    running, skipped = RunningSum(Outcomes.sum), 0
+    for outcomes, unlabelled in map_on(options.scheduler, work, chain.from_iterable(map(parts_of, tables))):
+        running.add(outcomes)
+        skipped += unlabelled
+    if not running.total().confusion[:-1].any():
         raise TallyflowError(
             f"No row's {layout.target!r} is one of the model's classes ({quoted(model.class_names)})."
         )
     return metrics_of(running.total(), model.class_names, trained.priors), skipped
+
+
+def _outcomes_of(table: Table, model: Classifier, rule: Rule) -> tuple[Outcomes, int]:
+    layout, classes = model.layout, len(model.classes)
+    count_column = layout.count_column if layout.count_column and table.find(layout.count_column) else None
+
+    def of_block(block: Block, _: object) -> tuple[Outcomes, int]:
+        truth = read_codes(block, layout.target, model.classes, layout.case_sensitive)
+        kept, weights = truth != model.classes.missing, None
+        if count_column is not None:
+            weights = require_counts(block.cells[count_column], count_column, block.first_row, kept)[kept]
+        probabilities = model.probabilities(model.read(block)).compress(kept, axis=1)
+        return Outcomes.of(probabilities, truth[kept].clip(max=classes), weights, rule), int((~kept).sum())
+
+    names = [*filter(None, [layout.target, count_column]), *layout.names(*MODELLED)]
+    request = Request(
+        names, {layout.target, *layout.names(Kind.CATEGORY)}, most_rows=rows_in_a_block(classes)
+    )
+    running, skipped = RunningSum(Outcomes.sum), 0
+    running.add(Outcomes.of(np.empty((classes, 0)), np.empty(0, np.intp), None, rule))
+    for outcomes, unlabelled in table.map(request, of_block):
+        running.add(outcomes)
+        skipped += unlabelled
+    return running.total(), skipped + table.empty_rows

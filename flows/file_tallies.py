@@ -3,6 +3,8 @@
 import os
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
+from functools import partial
+from itertools import chain
 from tempfile import SpooledTemporaryFile
 from typing import Any
 
@@ -14,20 +16,34 @@ from ..storage.database.database import Database
 from ..storage.database.versions import CountedFile, all_files, find_model, load_file_tally
 from ..storage.tables.sources import FileError, Source, partition_of
 from ..storage.tables.table import Request, Table
+from .cluster import hash_on, map_on, parts_of
 from .recipes import AnyLayout, Recipe, digest, recipe_for
 
 
 def count_table(table: Table, recipe: Recipe) -> Any:
+    """Its `skipped` includes the wholly empty rows."""
     running = RunningSum(recipe.sum)
     try:
         for part in table.map(recipe.request, lambda block, _: recipe.count(block, running.merged)):
             running.add(part)
-        recipe.check_file(running.total())
+        tally = running.total()
+        recipe.check_file(tally)
     except FileError:
         raise
     except TallyflowError as error:
         raise table.error(str(error)) from error
-    return running.total()
+    return replace(tally, skipped=tally.skipped + table.empty_rows)
+
+
+def _count_tables(tables: Sequence[Table], recipe: Recipe, scheduler: str | None) -> Iterator[Any]:
+    parts = list(map(parts_of, tables))
+    tallies = map_on(scheduler, partial(count_table, recipe=recipe), chain.from_iterable(parts))
+    for table, own in zip(tables, parts, strict=True):
+        with table.source.hashing():
+            tally = next(tallies)
+            for _ in own[1:]:
+                tally = recipe.sum([tally, next(tallies)])
+        yield tally
 
 
 class FileTallies:
@@ -35,13 +51,13 @@ class FileTallies:
 
     def __init__(self, database: Database, name: str, options: ReadOptions) -> None:
         self.database, self.options = database, options
-        self._model_id, self._known = None, dict[str, CountedFile]()
+        self._model_id, stored = 0, []
         if database.exists():
             with database.reading() as connection:
                 if (model := find_model(connection, name)) is not None:
-                    self._model_id = model.id
-                    self._known = {file.tally_key: file for file in all_files(connection, model.id)}
-        self._known_sizes = {file.size for file in self._known.values()}
+                    self._model_id, stored = model.id, all_files(connection, model.id)
+        self._known = {file.tally_key for file in stored}
+        self._known_sizes = {file.size for file in stored}  # a file of another size need not be hashed first
         self._spool = SpooledTemporaryFile(1 << 24)  # noqa: SIM115
         self._spooled: dict[str, tuple[int, int]] = {}
         self._tables: dict[Any, Table] = {}
@@ -68,12 +84,29 @@ class FileTallies:
             running.add(start)
         for file in counted:
             running.add(self._load(file.tally_key))
-        files = []
-        for source in sources:
-            file, tally = self._tally(source, layout, recipe)
-            files.append(file)
+        hash_on(self.options.scheduler, sources)
+        is_known = [s.size in self._known_sizes and self._key(s, recipe) in self._known for s in sources]
+        new = [
+            self.table(source, layout.read)
+            for source, known in zip(sources, is_known, strict=True)
+            if not known
+        ]
+        counting, files = _count_tables(new, recipe, self.options.scheduler), []
+        for source, known in zip(sources, is_known, strict=True):
+            tally = self._load(self._key(source, recipe)) if known else next(counting)
+            key = self._key(source, recipe)
+            files.append(
+                CountedFile(str(source.path), source.sha256, source.size, key, tally.rows, tally.skipped)
+            )
+            if not known:
+                self.keep(files[-1], tally)
             running.add(tally)
         return files, running.total()
+
+    def keep(self, file: CountedFile, tally: Any) -> None:
+        self._spooled[file.tally_key] = self._spool.seek(0, os.SEEK_END), self._spool.write(to_bytes(tally))
+        self._known.add(file.tally_key)
+        self._known_sizes.add(file.size)
 
     def new_for(self, files: Sequence[CountedFile]) -> Iterator[tuple[str, bytes]]:
         """The tallies of these files that the database lacks."""
@@ -81,30 +114,14 @@ class FileTallies:
             if key in self._spooled:
                 yield key, self._unspool(key)
 
-    def _tally(self, source: Source, layout: AnyLayout, recipe: Recipe) -> tuple[CountedFile, Any]:
-        def key() -> str:
-            how = self.options.model_dump(exclude={"absent"}, exclude_defaults=True)
-            return digest(source.sha256, partition_of(source.path), recipe.identity, how)
-
-        if source.size in self._known_sizes and key() in self._known:
-            return replace(self._known[key()], path=str(source.path)), self._load(key())
-        table = self.table(source, layout.read)
-        with source.hashing():
-            tally = count_table(table, recipe)
-        own_key, data = key(), to_bytes(tally)
-        self._spooled[own_key] = self._spool.seek(0, os.SEEK_END), self._spool.write(data)
-        self._known_sizes.add(source.size)
-        skipped = tally.skipped + table.empty_rows
-        self._known[own_key] = CountedFile(
-            str(source.path), source.sha256, source.size, own_key, tally.rows, skipped
-        )
-        return self._known[own_key], tally
+    def _key(self, source: Source, recipe: Recipe) -> str:
+        return digest(source.sha256, partition_of(source.path), recipe.identity, self.options.meaning)
 
     def _load(self, key: str) -> Any:
         if key in self._spooled:
             return from_bytes(self._unspool(key))
         with self.database.reading() as connection:
-            return load_file_tally(connection, self._model_id or 0, key)
+            return load_file_tally(connection, self._model_id, key)
 
     def _unspool(self, key: str) -> bytes:
         start, size = self._spooled[key]

@@ -12,9 +12,11 @@ from ..configs.models import ClassifierSettings, CoinSettings, ModelSettings
 from ..storage.database.database import Database
 from ..storage.database.saving import check_kind
 from ..storage.database.versions import CountedFile, history, load_summed_tally
-from ..storage.tables.sources import Source, shown
+from ..storage.tables.locations import shown
+from ..storage.tables.sources import Source
 from ..storage.tables.table import Request, Table
 from .changes import Changes, Duplicates, changes_for
+from .cluster import hash_on, map_on
 from .file_tallies import FileTallies
 from .layouts import classifier_layout, coin_layout, named_columns
 from .recipes import AnyLayout, AnyTally
@@ -47,6 +49,7 @@ def ingest(
     """Exactly these files, with the kinds of their columns inferred afresh."""
     earlier = _latest(tallies.database, name, settings)
     wanted = named_columns(settings)
+    hash_on(tallies.options.scheduler, sources)
     changes = changes_for([], sources, duplicates, None, partial(tallies.has_rows, wanted=wanted))
     tables = [tallies.table(source, wanted) for source in changes.added]
     if isinstance(settings, CoinSettings):
@@ -103,8 +106,9 @@ def _count_and_infer(
     layout = replace(layout, columns=tuple(known.get(column.name, column) for column in layout.columns))
     if unknown := [name for name in undeclared if name not in known]:
         largest = max(tables, key=lambda table: table.source.size)
-        if (head := largest.head(Request(unknown))) is not None:
-            layout = guess_kinds(layout, unknown, head)
+        (layout,) = map_on(
+            tallies.options.scheduler, partial(_guess, layout=layout, unknown=unknown), [largest]
+        )
     files: list[CountedFile] = []
 
     def count(layout: Layout) -> Tally:
@@ -113,6 +117,11 @@ def _count_and_infer(
 
     layout, tally = settle_kinds(layout, undeclared, count)
     return layout, files, tally
+
+
+def _guess(table: Table, layout: Layout, unknown: list[str]) -> Layout:
+    head = table.head(Request(unknown))
+    return layout if head is None else guess_kinds(layout, unknown, head)
 
 
 def _latest(database: Database, name: str, settings: ModelSettings) -> StoredModel | None:

@@ -1,16 +1,42 @@
-"""The columns of a scored file: the inputs' own, then the model's."""
+"""The rows of a scored file: the inputs' own columns, then the model's."""
 
 from collections.abc import Sequence
-from dataclasses import replace
+from contextlib import closing
+from dataclasses import dataclass, replace
+from functools import partial
+from itertools import zip_longest
+from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
 
 from ..bayes_core.errors import quoted, suggestion
+from ..bayes_core.layout import Block
 from ..bayes_core.values import as_text, fold
 from ..configs.scoring import ScoreSettings
-from ..storage.tables.table import Request, Table
+from ..storage.tables.table import Table
+from ..storage.tables.writers import Writer, open_writer
 from .scorers import Scorer, Scores
+
+
+@dataclass(frozen=True)
+class Totals:
+    """Of some scored rows. Those of blocks, and of a file's parts, add up."""
+
+    rows: int = 0
+    empty_rows: int = 0
+    neutralised: int = 0
+    sums: Sequence[np.ndarray] = ()
+
+    def __add__(self, other: "Totals") -> "Totals":
+        sums = [a + b for a, b in zip_longest(self.sums, other.sums, fillvalue=np.zeros((), int))]
+        return Totals(
+            self.rows + other.rows,
+            self.empty_rows + other.empty_rows,
+            self.neutralised + other.neutralised,
+            sums,
+        )
 
 
 class ScoredLayout:
@@ -19,7 +45,7 @@ class ScoredLayout:
     def __init__(
         self, tables: Sequence[Table], scorer: Scorer, settings: ScoreSettings, version: int, is_parquet: bool
     ) -> None:
-        self._scorer, self._version = scorer, version
+        self._scorer, self._version, self._raw_formulas = scorer, version, settings.raw_formulas
         self._numbers = {fold(name): name for name in scorer.number_columns} if is_parquet else {}
         found: dict[str, list[pa.Field]] = {}
         for table in tables:
@@ -48,12 +74,32 @@ class ScoredLayout:
             )
         self.schema = pa.schema(self._passed + added)
 
-    def request_for(self, table: Table) -> Request:
-        return replace(
-            self._scorer.request, passed=[field.name for field in self._passed if table.find(field.name)]
-        )
+    def write(self, task: tuple[Sequence[Table], Path], name: str) -> list[tuple[Path, Totals]]:
+        """Score some tables into one file, in the format of `name`. On a cluster, this is what a worker runs."""
+        tables, target = task
+        totals, reported = [], 0
+        with closing(open_writer(target, name, self.schema, self._raw_formulas)) as writer:
+            for table in tables:
+                total = Totals()
+                passed = [field.name for field in self._passed if table.find(field.name)]
+                with table.source.hashing():
+                    request = replace(self._scorer.request, passed=passed)
+                    for encoded, more in table.map(request, partial(self._score, table, writer)):
+                        writer.write(encoded)
+                        total += more
+                totals.append(
+                    (table.source.path, total + Totals(0, table.empty_rows, writer.neutralised - reported))
+                )
+                reported = writer.neutralised
+        return totals
 
-    def rows(self, table: Table, passed: pa.RecordBatch, scores: Scores) -> pa.RecordBatch:
+    def _score(
+        self, table: Table, writer: Writer, block: Block, passed: pa.RecordBatch
+    ) -> tuple[Any, Totals]:
+        scores = self._scorer.score(block)
+        return writer.encode(self._rows(table, passed, scores)), Totals(len(block.cells), sums=scores.sums)
+
+    def _rows(self, table: Table, passed: pa.RecordBatch, scores: Scores) -> pa.RecordBatch:
         size = len(scores.columns[0])
         columns = []
         for field in self._passed:

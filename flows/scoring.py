@@ -1,17 +1,14 @@
 """The last step: input files become scored files, and each run is recorded."""
 
 import time
+from collections import defaultdict
 from collections.abc import Sequence
-from contextlib import closing
 from dataclasses import dataclass
 from datetime import date
+from functools import partial
 from pathlib import Path
-from typing import Any
-
-import pyarrow as pa
 
 from ..bayes_core.errors import TallyflowError
-from ..bayes_core.layout import Block
 from ..configs.outputs import check_output, fill, is_per_input
 from ..configs.reading import ReadOptions
 from ..configs.scoring import ScoreSettings
@@ -19,11 +16,13 @@ from ..storage.database.database import Database, DatabaseError
 from ..storage.database.hashes import recall_hashes, remember_hashes
 from ..storage.database.runs import ScoredFile, add_run, mark_published
 from ..storage.database.versions import counted_paths
-from ..storage.tables.sources import Source, find_sources, located, shown
+from ..storage.tables.locations import located, path_of, shown
+from ..storage.tables.sources import Source, find_sources
 from ..storage.tables.table import Table
-from ..storage.tables.whole_file import draft_of, seal, sweep
-from ..storage.tables.writers import Writer, is_parquet, open_writer
-from .scored_layout import ScoredLayout
+from ..storage.tables.whole_file import discard, draft_of, give_name, part_name, seal, sweep
+from ..storage.tables.writers import is_parquet
+from .cluster import hash_on, map_on, parts_of
+from .scored_layout import ScoredLayout, Totals
 from .scorers import scorer_for
 from .stored import StoredModel, load_model
 
@@ -56,9 +55,21 @@ class Scoring:
     def write(
         self, tables: Sequence[Table], layout: ScoredLayout, path: Path, job: str | None = None
     ) -> Output:
-        with draft_of(path) as draft:
-            with closing(open_writer(draft, path.name, layout.schema, self._settings.raw_formulas)) as writer:
-                files = [self._score(table, layout, writer, path) for table in tables]
+        """On a cluster, an output of several parts is a folder."""
+        scheduler, started = self._options.scheduler, time.perf_counter()
+        hash_on(scheduler, [table.source for table in tables])
+        parts = [[part] for table in tables for part in parts_of(table)] if scheduler else [list(tables)]
+        with draft_of(path, has_parts=len(parts) > 1) as draft:
+            targets = (
+                [draft / part_name(index, path) for index in range(len(parts))] if parts[1:] else [draft]
+            )
+            work = partial(layout.write, name=path.name)
+            totals: dict[Path, Totals] = defaultdict(Totals)
+            for written in map_on(scheduler, work, zip(parts, targets, strict=True)):
+                for input_path, more in written:
+                    totals[input_path] += more
+            seconds = (time.perf_counter() - started) / len(tables)
+            files = [self._scored(table.source, path, totals[table.source.path], seconds) for table in tables]
             sealed = seal(draft)
             try:
                 with self.database.writing() as connection:
@@ -66,44 +77,28 @@ class Scoring:
                         add_run(connection, self.model.version, job, scored, sealed)
                     remember_hashes(connection, [table.source for table in tables] if job else [])
             except DatabaseError:
-                sealed.unlink()
+                discard(sealed)
                 raise
             publish(self.database, sealed, path)
-        return Output(path, files, writer.neutralised)
+        return Output(path, files, sum(part.neutralised for part in totals.values()))
 
-    def _score(self, table: Table, layout: ScoredLayout, writer: Writer, path: Path) -> ScoredFile:
-        def work(block: Block, passed: pa.RecordBatch) -> tuple[int, Any, list[Any]]:
-            scores = self._scorer.score(block)
-            return len(block.cells), writer.encode(layout.rows(table, passed, scores)), scores.sums
-
-        started, rows, sums = time.perf_counter(), 0, []
-        with table.source.hashing():
-            for size, encoded, block_sums in table.map(layout.request_for(table), work):
-                writer.write(encoded)
-                rows, sums = (
-                    rows + size,
-                    [a + b for a, b in zip(sums, block_sums, strict=True)] if sums else block_sums,
-                )
-        drift = self._scorer.drift(sums, rows) if rows else []
+    def _scored(self, source: Source, path: Path, totals: Totals, seconds: float) -> ScoredFile:
+        drift = self._scorer.drift(totals.sums, totals.rows) if totals.rows else []
         unseen, missing = sum(column.unseen for column in drift), sum(column.missing for column in drift)
-        return ScoredFile(
-            table.source, path, rows, table.empty_rows, unseen, missing, drift, time.perf_counter() - started
-        )
+        return ScoredFile(source, path, totals.rows, totals.empty_rows, unseen, missing, drift, seconds)
 
 
 def publish(database: Database, sealed: Path, path: Path) -> None:
     """Give a recorded output its name. Also finishes what a crash left half done."""
     if sealed.exists():
-        sealed.replace(path)
+        give_name(sealed, path)
     with database.writing() as connection:
         mark_published(connection, sealed)
 
 
 def output_for(template: str, source: Source, today: date, base: Path = Path()) -> Path:
     short_hash = source.sha256[:12] if "{hash}" in template else ""
-    return located(
-        base / Path(fill(template, stem=source.stem, date=today.isoformat(), hash=short_hash)).expanduser()
-    )
+    return located(path_of(fill(template, stem=source.stem, date=today.isoformat(), hash=short_hash), base))
 
 
 def score(
@@ -119,6 +114,7 @@ def score(
     model = load_model(database, reference)
     sources = find_sources(patterns)
     recall_hashes(database, sources)
+    hash_on(options.scheduler, sources)
     inputs_of: dict[Path, list[Source]] = {}
     for source in sources:
         inputs_of.setdefault(output_for(output, source, date.today()), []).append(source)
@@ -141,16 +137,23 @@ def refuse_to_replace(database: Database, outputs: Sequence[Path], sources: Sequ
     if not (existing := [path for path in outputs if path.exists()]):
         return
     with database.reading() as connection:
-        precious = {Path(path): "a file that a model was trained on" for path in counted_paths(connection)}
-    precious |= {source.path: "an input" for source in sources}
+        precious = dict.fromkeys(counted_paths(connection), "a file that a model was trained on")
+    precious |= {str(source.path): "an input" for source in sources}
     if database.path is not None:
-        precious[database.path] = "the models database"
-    by_identity = {_identity(path): role for path, role in precious.items() if path.exists()}
+        precious[str(database.path)] = "the models database"
+    by_identity = {_identity(location): role for location, role in precious.items()}
     for path in existing:
-        if role := by_identity.get(_identity(path)):
-            raise TallyflowError(f"{shown(path)} is {role}, and is never replaced. Choose another --output.")
+        for file in path.iterdir() if path.is_dir() else [path]:
+            if role := by_identity.get(_identity(str(file))):
+                raise TallyflowError(
+                    f"{shown(file)} is {role}, and is never replaced. Choose another --output."
+                )
 
 
-def _identity(path: Path) -> tuple[int, int]:
-    status = path.stat()
+def _identity(location: str) -> object:
+    """The same for every name and link of one file."""
+    try:
+        status = Path(location).stat()
+    except OSError:  # gone, or a URL
+        return location
     return status.st_dev, status.st_ino

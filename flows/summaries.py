@@ -6,7 +6,7 @@ from ..bayes_core.errors import counted, quoted
 from ..bayes_core.layout import MODELLED, Kind
 from ..bayes_core.trained import Trained
 from ..storage.database.versions import Version
-from ..storage.tables.sources import shown
+from ..storage.tables.locations import shown
 from .scoring import Output
 from .stored import StoredModel
 

@@ -15,8 +15,10 @@ from ..storage.database.decisions import clear_decisions, record_decisions
 from ..storage.database.hashes import recall_hashes
 from ..storage.database.removal import delete_mentions, delete_versions, models_holding, versions_holding
 from ..storage.database.versions import CURRENT, CountedFile, aliases_of, all_files
-from ..storage.tables.sources import Source, find_sources, located, shown
+from ..storage.tables.locations import located, path_of, shown
+from ..storage.tables.sources import Source, find_sources
 from .changes import Changes, Duplicates, Rewritten, changes_for
+from .cluster import hash_on
 from .file_tallies import FileTallies
 from .fit import Fit, fit
 from .ingest import Draft, ingest, revise
@@ -73,6 +75,7 @@ def update(
             return _store_training(database, draft, fit(draft), CURRENT)
         parent, counted = load_current(database, name)
         tallies = FileTallies(database, name, parent.reading_with(options))
+        hash_on(options.scheduler, sources)
         has_rows = partial(tallies.has_rows, wanted=parent.layout.read)
         changes = changes_for(counted, sources, duplicates, rewritten, has_rows)
         if not changes.removed and not any(map(has_rows, changes.added)):
@@ -145,8 +148,8 @@ def _chosen(files: Sequence[CountedFile], patterns: Sequence[str], name: str) ->
     """A file is named by its path, a folder or glob that holds it, its hash, or a copy of it."""
     chosen = set()
     for pattern in patterns:
-        path = located(Path(pattern).expanduser())
-        found = [file for file in files if _matches(Path(file.path), path)]
+        path = located(path_of(pattern))
+        found = [file for file in files if _matches(file.path, path)]
         if not found and len(pattern) >= 8:
             found = [file for file in files if file.sha256.startswith(pattern)]
         if not found and path.is_file():
@@ -162,13 +165,14 @@ def _chosen(files: Sequence[CountedFile], patterns: Sequence[str], name: str) ->
     return chosen
 
 
-def _matches(counted: Path, pattern: Path) -> bool:
-    return counted.is_relative_to(pattern.resolve() if pattern.is_dir() else pattern) or (
-        len(counted.parts) == len(pattern.parts)
-        and all(
-            part == glob or fnmatch(part, glob)
-            for part, glob in zip(counted.parts, pattern.parts, strict=True)
-        )
+def _matches(counted: str, pattern: Path) -> bool:
+    """Whether the pattern names the file or a folder above it. Neither need exist."""
+    parts, globs = (
+        counted.split("/"),
+        str(pattern.resolve() if pattern.is_dir() else pattern).rstrip("/").split("/"),
+    )
+    return len(parts) >= len(globs) and all(
+        part == glob or fnmatch(part, glob) for part, glob in zip(parts, globs, strict=False)
     )
 
 

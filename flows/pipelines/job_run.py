@@ -10,7 +10,8 @@ from ...storage.database.database import DatabaseUnavailableError
 from ...storage.database.hashes import recall_hashes, remember_hashes
 from ...storage.database.runs import failures_of, output_owners, record_job
 from ...storage.tables.arrivals import unfinished
-from ...storage.tables.sources import FileChangingError, FileError, Source, find_sources, shown
+from ...storage.tables.locations import shown
+from ...storage.tables.sources import FileChangingError, FileError, Source, find_sources
 from ..changes import DuplicateError
 from ..recipes import digest
 from .project import Project

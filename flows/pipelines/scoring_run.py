@@ -8,7 +8,8 @@ from zoneinfo import ZoneInfo
 from ...bayes_core.drift import Drift
 from ...configs.outputs import OUTPUT_EXTENSION
 from ...storage.database.runs import output_owners, runs_of
-from ...storage.tables.sources import Source, find_sources, is_glob, shown
+from ...storage.tables.locations import is_glob, path_of, shown
+from ...storage.tables.sources import Source, find_sources
 from ...storage.tables.whole_file import sweep
 from ..scoring import Output, Scoring, output_for, publish
 from ..stored import has_model, load_model
@@ -83,12 +84,12 @@ class ScoringRun(JobRun):
             runs = runs_of(connection, self.name)
         for run in runs:
             if run.draft_path is not None:
-                publish(self.database, Path(run.draft_path), Path(run.output_path))
+                publish(self.database, path_of(run.draft_path), path_of(run.output_path))
         return {(run.input_path, run.input_sha256) for run in runs}
 
     def _has_folder(self, pattern: str) -> bool:
         """An empty inbox is fine, but one that does not exist is a mistake."""
-        path = self.project.folder / Path(pattern).expanduser()
+        path = path_of(pattern, self.project.folder)
         return next(folder for folder in path.parents if not is_glob(str(folder)) or folder.is_dir()).is_dir()
 
     def _free_name(self, wanted: Path, source: Source) -> Path:

@@ -4,7 +4,6 @@ import json
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
-from pathlib import Path
 from typing import Any
 
 from ...bayes_core.errors import TallyflowError, counted
@@ -17,7 +16,8 @@ from ...storage.database.decisions import Decisions
 from ...storage.database.evaluations import add_evaluation
 from ...storage.database.saving import check_kind, update_model
 from ...storage.database.versions import CURRENT, CountedFile, files_of, find_model, history
-from ...storage.tables.sources import FileError, Source, find_sources, is_glob, shown
+from ...storage.tables.locations import is_glob, path_of, shown
+from ...storage.tables.sources import FileError, Source, find_sources
 from ..changes import Changes, RewrittenError, changes_for
 from ..evaluation import measure
 from ..file_tallies import FileTallies
@@ -126,7 +126,7 @@ class TrainingRun(JobRun):
         prior_files = find_sources([pattern], self.project.folder) if family in ("flips", "grid") else []
         return {
             "settings": self.job.settings.model_dump(mode="json"),
-            "reading": self.job.read_options.model_dump(mode="json", exclude={"absent"}),
+            "reading": self.job.read_options.meaning,
             "prior_files": [source.sha256 for source in prior_files],
         }
 
@@ -241,5 +241,5 @@ class TrainingRun(JobRun):
 
 
 def _still_there(file: CountedFile) -> Source | None:
-    path = Path(file.path)
+    path = path_of(file.path)
     return source if path.is_file() and (source := Source.at(path)).sha256 == file.sha256 else None

@@ -11,7 +11,7 @@ from sqlalchemy import Connection, func, inspect, select
 from sqlalchemy.exc import DBAPIError, OperationalError
 
 from ...bayes_core.errors import TallyflowError
-from ..tables.sources import shown
+from ..tables.locations import shown
 from .engines import database_url, postgresql_engine, sqlite_engine
 
 FORMAT_TABLE = "tf_format"

@@ -3,10 +3,10 @@
 import json
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import asdict
+from importlib import import_module
 from typing import Any
 
 from sqlalchemy import Connection, Table, insert, select, update
-from sqlalchemy.dialects import postgresql, sqlite
 
 from ...bayes_core.errors import TallyflowError
 from ...configs.models import ModelSettings
@@ -71,7 +71,7 @@ def set_alias(connection: Connection, version: Version, alias: str) -> None:
 
 def upsert(connection: Connection, table: Table, rows: Sequence[Mapping[str, Any]]) -> None:
     if rows:
-        statement = (sqlite if connection.dialect.name == "sqlite" else postgresql).insert(table)
+        statement = import_module(f"sqlalchemy.dialects.{connection.dialect.name}").insert(table)
         changes = {
             column.name: statement.excluded[column.name] for column in table.c if not column.primary_key
         }

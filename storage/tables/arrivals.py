@@ -6,6 +6,7 @@ from contextlib import suppress
 
 import psutil
 
+from .locations import is_remote
 from .sources import Source
 
 SETTLE_SECONDS = 2.0
@@ -16,6 +17,7 @@ def unfinished(sources: Sequence[Source]) -> list[Source]:
 
     Only files written in the last moments are watched, and only for those moments.
     """
+    sources = [source for source in sources if not is_remote(source.path)]  # an object appears whole
     if not sources:
         return []
     ages = [time.time() - source.path.stat().st_ctime for source in sources if source.path.exists()]

@@ -28,7 +28,9 @@ _LINE = re.compile(rb"[^\r\n]*+(\r\n?|\n|\Z)")
 class CsvFile:
     def __init__(self, path: Path, wanted: Collection[str], options: ReadOptions) -> None:
         self.path, self.options = path, options
-        header = find_header(self._head_text(), wanted, options)
+        head = self._head_text()
+        header = find_header(head, wanted, options)
+        self._row_length = len(head) / (max(head.count("\n"), head.count("\r")) or 1)
         if header is None:
             raise FileError(
                 path, "it is empty." if not options.header_row else "--header-row is past its end."
@@ -46,6 +48,9 @@ class CsvFile:
                 yield from map(parse, self._chunks(min(_HEAD_BYTES, CHUNK_BYTES)))
             else:
                 yield from ordered_map(parse, self._chunks())
+
+    def estimated_rows(self, size: int) -> int | None:
+        return None if self.path.suffix.lower() in (".gz", ".zst") else int(size / self._row_length)
 
     def as_values(self, name: str, cells: pa.Array) -> pa.Array:
         decimal = self.options.decimal

@@ -7,6 +7,7 @@ from pathlib import Path
 
 import pyarrow as pa
 
+from .locations import open_exactly
 from .sources import FileError
 
 _ENCODINGS = ["utf_8", "utf_16", "cp1252"]
@@ -46,16 +47,23 @@ def not_text(path: Path, encoding: str | None) -> FileError:
 
 
 def _raw_pieces(path: Path, size: int) -> Iterator[bytes]:
-    with path.open("rb") as file:
-        start = file.peek(4)
+    with open_exactly(path) as file:
+        start = file.read(4)
+        file.seek(0)
         compression = next((name for magic, name in _COMPRESSIONS.items() if start.startswith(magic)), None)
-        stream = file if compression is None else pa.CompressedInputStream(file, compression)
+        stream = (
+            file
+            if compression is None
+            else pa.CompressedInputStream(pa.input_stream(file, buffer_size=size), compression)
+        )
         try:
             while piece := stream.read(size):
                 while piece[-1] >= 0x80 and len(piece) < size + 4096 and (more := stream.read(2)):
                     piece += more  # end between two characters, so that the piece can be judged alone
                 yield piece
         except (OSError, pa.ArrowInvalid) as error:
+            if getattr(error, "errno", None):  # the disk's fault, not the file's
+                raise
             raise FileError(path, f"it is cut off or damaged ({error}).") from None
 
 

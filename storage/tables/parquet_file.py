@@ -1,13 +1,16 @@
 """Reading a Parquet file in blocks, however large its row groups are."""
 
-from collections.abc import Collection, Iterator, Sequence
+import os
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
 
 import pyarrow as pa
 import pyarrow.parquet
 
 from .csv_rows import Parsed
+from .locations import is_remote, open_exactly
 from .sources import FileError
 
 BLOCK_ROWS = 1 << 17
@@ -17,33 +20,31 @@ _BLOCK_BYTES = 1 << 25
 class ParquetFile:
     def __init__(self, path: Path) -> None:
         self.path = path
-        with self._naming_the_file(), pyarrow.parquet.ParquetFile(path) as file:
+        with self._opened() as file:
             self._metadata = file.metadata
             self.schema = file.schema_arrow.remove_metadata()
+        self.row_groups = list(range(self._metadata.num_row_groups))  # those to read
 
     def batches(
         self, names: Sequence[str], coded: Collection[str], is_peek: bool = False
     ) -> Iterator[Parsed]:
         texts = [name for name in names if name in coded and _is_text(self.schema.field(name).type)]
-        with (
-            self._naming_the_file(),
-            pyarrow.parquet.ParquetFile(
-                self.path,
-                metadata=self._metadata,
-                read_dictionary=texts,
-                buffer_size=1 << 16,  # read page by page, not a column of a row group at once
-                pre_buffer=False,
-                page_checksum_verification=True,
-            ) as file,
-        ):
-            rows = min(self._block_rows(len(names)), 4096 if is_peek else BLOCK_ROWS)
-            for groups in self._runs_of_row_groups(rows):
-                batches = file.iter_batches(rows, groups, names, use_threads=self._metadata.num_rows > 10_000)
-                if len(groups) > 1:  # a batch of dictionaries never spans two row groups
-                    batches = file.read_row_groups(groups, names).select(names).combine_chunks().to_batches()
+        rows = min(self._block_rows(len(names)), 4096 if is_peek else BLOCK_ROWS)
+        is_large = self._metadata.num_rows > 10_000
+        with self._opened(metadata=self._metadata, read_dictionary=texts) as file:
+            for groups in self.runs_of_row_groups(rows):
+                if len(groups) == 1:
+                    batches = file.iter_batches(rows, groups, names, use_threads=is_large)
+                else:  # a batch of dictionaries never spans two row groups
+                    batches = file.read_row_groups(groups, names, is_large).combine_chunks().to_batches()
                 for batch in batches:
-                    batch.validate(full=is_peek)
                     yield Parsed(batch.select(names))
+
+    def rows_in(self, groups: Iterable[int]) -> int:
+        return sum(self._metadata.row_group(group).num_rows for group in groups)
+
+    def estimated_rows(self, size: int) -> int | None:
+        return self._metadata.num_rows
 
     def as_values(self, name: str, cells: pa.Array) -> pa.Array:
         return cells
@@ -60,10 +61,10 @@ class ParquetFile:
         )
         return max(_BLOCK_BYTES // row_bytes, 16)
 
-    def _runs_of_row_groups(self, rows: int) -> Iterator[list[int]]:
-        """Small row groups are read together, up to a block."""
+    def runs_of_row_groups(self, rows: int) -> Iterator[list[int]]:
+        """As many together as stay within `rows`."""
         run, run_rows = [], 0
-        for group in range(self._metadata.num_row_groups):
+        for group in self.row_groups:
             group_rows = self._metadata.row_group(group).num_rows
             if run and run_rows + group_rows > rows:
                 yield run
@@ -74,12 +75,22 @@ class ParquetFile:
             yield run
 
     @contextmanager
-    def _naming_the_file(self) -> Iterator[None]:
+    def _opened(self, **options: Any) -> Iterator[pyarrow.parquet.ParquetFile]:
+        # From a disk, read page by page, so that no row group is too large. Over a network, in few requests.
+        options |= (
+            {"pre_buffer": True} if is_remote(self.path) else {"pre_buffer": False, "buffer_size": 1 << 16}
+        )
         try:
-            yield
-        except PermissionError:
-            raise
+            with (
+                open_exactly(self.path)
+                if is_remote(self.path)
+                else pa.OSFile(os.fsencode(self.path)) as source,
+                pyarrow.parquet.ParquetFile(source, page_checksum_verification=True, **options) as file,
+            ):
+                yield file
         except (pa.ArrowException, OSError) as error:
+            if getattr(error, "errno", None):  # the disk's fault, not the file's
+                raise
             reason = str(error).splitlines()[0][:200]
             raise FileError(self.path, f"it is cut off, damaged or not Parquet ({reason})") from None
 

@@ -1,8 +1,6 @@
 """Finding input files, and telling what they hold without parsing them."""
 
-import glob
 import hashlib
-import os
 import re
 from collections.abc import Iterable, Iterator
 from concurrent.futures import Future
@@ -13,6 +11,7 @@ from threading import Thread
 from urllib.parse import unquote
 
 from ...bayes_core.errors import TallyflowError, suggestion
+from .locations import expand, is_glob, located, open_exactly, path_of, reaching, shown, size_and_stamp
 
 TABLE_EXTENSION = re.compile(r"\.(parquet|pq|(csv|tsv|psv)(\.gz|\.zst)?)$", re.IGNORECASE)
 _WORTH_A_THREAD = 1 << 22
@@ -46,9 +45,7 @@ class Source:
 
     @staticmethod
     def at(path: Path) -> "Source":
-        status = path.stat()
-        stamp = f"{status.st_size}:{status.st_mtime_ns}:{status.st_ctime_ns}:{status.st_ino}"
-        return Source(located(path), status.st_size, stamp)
+        return Source(located(path), *size_and_stamp(path))
 
     @property
     def sha256(self) -> str:
@@ -95,13 +92,21 @@ class Source:
         return self.size > size and self.sha256_of_first(size) == sha256
 
     def has_changed(self) -> bool:
-        return not self.path.exists() or Source.at(self.path).stamp != self.stamp
+        try:
+            return size_and_stamp(self.path)[1] != self.stamp
+        except FileNotFoundError:
+            return True
 
     def check_unchanged(self) -> None:
         if self.has_changed():
             raise FileChangingError(
                 self.path, "it changed while it was being read. Try again once it is complete."
             )
+
+
+def magic_of(path: Path) -> bytes:
+    with open_exactly(path) as file:
+        return file.read(4)
 
 
 def partition_of(path: Path) -> dict[str, str | None]:
@@ -115,48 +120,37 @@ def partition_of(path: Path) -> dict[str, str | None]:
     return keys
 
 
-def located(path: Path) -> Path:
-    """One name for a file however its folder is reached. A link to a file keeps its own name."""
-    return path.parent.resolve() / path.name
-
-
-def shown(path: Path | str) -> str:
-    path = Path(path)
-    return str(path.relative_to(Path.cwd()) if path.is_relative_to(Path.cwd()) else path)
-
-
-def is_glob(pattern: str) -> bool:
-    return glob.escape(pattern) != pattern
-
-
 def find_sources(patterns: Iterable[str], base: Path = Path(), may_be_none: bool = False) -> list[Source]:
     """The files that some names, folders and globs stand for: each once, in the order given."""
     found: dict[Path, Source] = {}
     for pattern in patterns:
-        paths = list(_matches(os.path.expanduser(pattern), base))  # noqa: PTH111
-        if not paths and not may_be_none:
-            raise TallyflowError(_nothing_at(base / pattern))
-        for source in map(Source.at, paths):
-            found.setdefault(source.path.resolve(), source)
+        with reaching(pattern):
+            paths = list(_matches(pattern, base))
+            if not paths and not may_be_none:
+                raise TallyflowError(_nothing_at(path_of(pattern, base)))
+            for source in map(Source.at, paths):
+                found.setdefault(source.path.resolve(), source)
     return list(found.values())
 
 
 def _matches(pattern: str, base: Path) -> Iterator[Path]:
-    path = base / pattern
-    if path.is_dir():
-        yield from _tables_in(path)
-    elif path.is_file():
-        yield path
-    elif path.exists():
-        raise FileError(path, "it is a pipe or a device. Save the data as a file, which can be read twice.")
-    else:
-        for match in sorted(glob.glob(pattern, root_dir=base, recursive=True)):  # noqa: PTH207
-            if not _is_marker(Path(match).name):
-                yield from _matches(match, base) if (base / match).exists() else ()
+    named = path_of(pattern, base)
+    paths = (
+        [named] if named.exists() else [path for path in expand(pattern, base) if not _is_marker(path.name)]
+    )
+    for path in paths:
+        if path.is_dir():
+            yield from _tables_in(path)
+        elif path.is_file():
+            yield path
+        elif path.exists():
+            raise FileError(
+                path, "it is a pipe or a device. Save the data as a file, which can be read twice."
+            )
 
 
 def _tables_in(folder: Path) -> Iterator[Path]:
-    for path in sorted(folder.iterdir()):
+    for path in sorted(folder.iterdir(), key=lambda path: path.name):
         if path.is_dir():
             if "=" in path.name or not _is_marker(path.name):
                 yield from _tables_in(path)
@@ -167,8 +161,7 @@ def _tables_in(folder: Path) -> Iterator[Path]:
 def _is_table(path: Path) -> bool:
     if path.suffix:
         return TABLE_EXTENSION.search(path.name) is not None
-    with path.open("rb") as file:  # Hive and Athena write Parquet parts with no extension
-        return file.read(4) == b"PAR1"
+    return magic_of(path) == b"PAR1"  # Hive and Athena write Parquet parts with no extension
 
 
 def _is_marker(name: str) -> bool:

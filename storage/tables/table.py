@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Callable, Collection, Generator, Iterator, Sequence
 from contextlib import closing
+from copy import copy
 from dataclasses import dataclass
 from typing import TypeVar
 
@@ -18,7 +19,8 @@ from ...bayes_core.values import coded, fold, keys_of
 from ...configs.reading import ReadOptions
 from .csv_file import CsvFile
 from .parquet_file import ParquetFile
-from .sources import FileError, Source, partition_of
+from .progress import watcher
+from .sources import FileError, Source, magic_of, partition_of
 
 T = TypeVar("T")
 
@@ -44,6 +46,7 @@ class Table:
         self.source, self.options = source, options
         self._file = _open(source, wanted, options)
         self.empty_rows = 0  # of the last complete pass
+        self._first_row = 0
         names = self._file.schema.names
         if len(names) > MAX_COLUMNS:
             raise self.error(f"it has {len(names):,} columns, and the limit is {MAX_COLUMNS:,}.")
@@ -101,6 +104,18 @@ class Table:
         except CellError as error:
             raise self._located(error) from error
 
+    def split(self, most_rows: int) -> list["Table"]:
+        """Parts that can be read apart. Only Parquet has any: a CSV file's quotes hide where its rows start."""
+        if isinstance(self._file, CsvFile):
+            return [self]
+        parts, first_row = [], 0
+        for groups in self._file.runs_of_row_groups(most_rows):
+            part, file = copy(self), copy(self._file)
+            part._file, part._first_row, file.row_groups = file, first_row, groups
+            parts.append(part)
+            first_row += file.rows_in(groups)
+        return parts or [self]
+
     def _located(self, error: CellError) -> FileError:
         return self.error(error.problem, f"{self._file.place_of(error.row)}, column {error.column!r}")
 
@@ -108,13 +123,15 @@ class Table:
         wanted = {self.find(name) or "" for name in (*request.values, *request.passed)}
         names = [name for name in self._file.schema.names if name in wanted] or self._file.schema.names[:1]
         few_values = {self.find(name) or "" for name in request.coded}
-        first_row = empty_rows = 0
+        first_row, empty_rows = self._first_row, 0
         for cells, empty in self._file.batches(names, few_values, is_peek):
             for key, value in self._partition.items():
                 cells = cells.append_column(key, pa.repeat(pa.scalar(value, pa.string()), len(cells)))
             for start in range(0, len(cells), request.most_rows):
                 yield Block(cells.slice(start, request.most_rows), first_row + start)
             first_row, empty_rows = first_row + len(cells), empty_rows + empty
+            if not is_peek:
+                watcher.get()(self.source.path.name, first_row, self._file.estimated_rows(self.source.size))
         self.empty_rows = empty_rows
 
     def _prepared(self, raw: Block, request: Request) -> tuple[Block, pa.RecordBatch]:
@@ -144,8 +161,7 @@ class Table:
 
 
 def _open(source: Source, wanted: Collection[str], options: ReadOptions) -> CsvFile | ParquetFile:
-    with source.path.open("rb") as file:
-        magic = file.read(4)
+    magic = magic_of(source.path)
     if not magic:
         raise FileError(source.path, "it is empty.")
     if magic in _OTHER_FORMATS:
@@ -159,7 +175,10 @@ def _open(source: Source, wanted: Collection[str], options: ReadOptions) -> CsvF
 
 def _check_cell_sizes(cells: pa.Array, name: str, first_row: int) -> None:
     texts = cells.dictionary if pa.types.is_dictionary(cells.type) else cells
-    if texts.nbytes <= MAX_CELL_BYTES or texts.type not in (pa.string(), pa.large_string(), pa.binary()):
+    if (
+        texts.type not in (pa.string(), pa.large_string(), pa.binary())
+        or texts.get_total_buffer_size() <= MAX_CELL_BYTES
+    ):
         return
     if (pc.max(pc.binary_length(texts)).as_py() or 0) > MAX_CELL_BYTES:
         too_long = mask(pc.greater(pc.binary_length(cells.cast(texts.type)), MAX_CELL_BYTES))

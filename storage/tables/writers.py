@@ -1,6 +1,7 @@
 """Writing blocks of rows as CSV or Parquet. `encode` may run on any thread; `write` runs in order."""
 
 import base64
+import os
 from pathlib import Path
 from typing import Any
 
@@ -10,6 +11,7 @@ import pyarrow.parquet
 from ...bayes_core.arrays import strings
 from ...bayes_core.errors import TallyflowError
 from .csv_output import csv_lines
+from .locations import is_remote
 
 _ROW_GROUP_ROWS, _ROW_GROUP_BYTES = 100_000, 1 << 25
 
@@ -24,7 +26,9 @@ class CsvWriter:
         compression = {".gz": "gzip", ".zst": "zstd"}.get(Path(name).suffix)
         self._delimiter = "\t" if ".tsv" in Path(name).suffixes[-2:] else ","
         self._raw_formulas = raw_formulas
-        self._stream = pa.output_stream(str(draft), compression)
+        self._stream = (
+            _sink(draft) if compression is None else pa.CompressedOutputStream(_sink(draft), compression)
+        )
         self.neutralised = 0
         self.write(self.encode(pa.record_batch({name: strings([name]) for name in schema.names})))
 
@@ -45,7 +49,7 @@ class ParquetWriter:
     neutralised = 0
 
     def __init__(self, draft: Path, schema: pa.Schema) -> None:
-        self._draft, self._schema = draft, schema
+        self._sink, self._schema = _sink(draft), schema
         self._writer: pyarrow.parquet.ParquetWriter | None = None
         self._waiting: list[pa.RecordBatch] = []
 
@@ -60,7 +64,7 @@ class ParquetWriter:
             self._flush()
 
     def close(self) -> None:
-        with self._open(self._schema) as writer:
+        with self._sink, self._open(self._schema) as writer:
             self._flush()
             writer.add_key_value_metadata({"ARROW:schema": base64.b64encode(self._schema.serialize())})
 
@@ -69,8 +73,10 @@ class ParquetWriter:
         if self._writer is None:
             # Trying a dictionary on measurements and ids costs more than all the rest of the writing.
             coded: Any = [field.name for field in schema if pa.types.is_dictionary(field.type)]
+            # The least and greatest of a few labels skip no row groups, and finding them doubles their cost.
+            ranged: Any = [field.name for field in schema if field.name not in coded]
             self._writer = pyarrow.parquet.ParquetWriter(
-                self._draft, schema, use_dictionary=coded, store_schema=False
+                self._sink, schema, use_dictionary=coded, write_statistics=ranged, store_schema=False
             )
         return self._writer
 
@@ -94,3 +100,7 @@ def open_writer(draft: Path, name: str, schema: pa.Schema, raw_formulas: bool) -
         if is_parquet(name)
         else CsvWriter(draft, name.lower(), schema, raw_formulas)
     )
+
+
+def _sink(path: Path) -> pa.NativeFile:
+    return pa.PythonFile(path.open("wb"), "w") if is_remote(path) else pa.OSFile(os.fsencode(path), "w")

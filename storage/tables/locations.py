@@ -1,0 +1,91 @@
+"""Where a file is: a path on this machine, or an fsspec URL such as s3://bucket/key."""
+
+import glob
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any, BinaryIO, cast
+
+from ...bayes_core.errors import TallyflowError
+
+_URL = re.compile(r"[a-z][a-z0-9+]+://", re.IGNORECASE)
+
+
+def path_of(location: str, base: Path = Path()) -> Path:
+    """A URL gives a UPath, which has the methods of a Path."""
+    if not _URL.match(location):
+        return base / Path(location).expanduser()
+    if location.startswith("file://"):
+        return Path(location.removeprefix("file://"))
+    if re.match(r"[^/]*//[^/]*:[^/]*@", location):
+        raise TallyflowError(
+            "A file's URL is stored, so it may not hold a password. Use fsspec's settings for that."
+        )
+    try:
+        from upath import UPath
+
+        path = UPath(location)
+        path.fs.invalidate_cache()
+    except (ImportError, ValueError) as error:
+        raise TallyflowError(
+            f"Cannot open {location}: {error}. The `cluster` extra brings what S3 needs."
+        ) from None
+    return cast(Path, path)
+
+
+def is_remote(path: Path) -> bool:
+    return not isinstance(path, Path)
+
+
+def located(path: Path) -> Path:
+    """One name for a file however its folder is reached. A link to a file keeps its own name."""
+    return path if is_remote(path) else path.parent.resolve() / path.name
+
+
+def shown(path: Path | str) -> str:
+    if _URL.match(str(path)):
+        return str(path)
+    path = Path(path)
+    return str(path.relative_to(Path.cwd()) if path.is_relative_to(Path.cwd()) else path)
+
+
+def is_glob(pattern: str) -> bool:
+    return glob.escape(pattern) != pattern
+
+
+def expand(pattern: str, base: Path) -> list[Path]:
+    """What a glob matches, sorted. Brackets in `base` are not part of it."""
+    path: Any = path_of(pattern, base)
+    if is_remote(path):
+        return [path_of(path.fs.unstrip_protocol(match)) for match in sorted(path.fs.glob(path.path))]
+    matches = glob.glob(str(Path(pattern).expanduser()), root_dir=base, recursive=True)  # noqa: PTH207
+    return [base / match for match in sorted(matches)]
+
+
+def size_and_stamp(path: Path) -> tuple[int, str]:
+    """The stamp changes whenever the content may have."""
+    if is_remote(path):
+        remote: Any = path
+        remote.fs.invalidate_cache(remote.path)
+        facts = remote.fs.info(remote.path)
+        return facts["size"], str(facts.get("ETag") or facts.get("etag") or remote.fs.ukey(remote.path))
+    status = path.stat()
+    return status.st_size, f"{status.st_size}:{status.st_mtime_ns}:{status.st_ctime_ns}:{status.st_ino}"
+
+
+def open_exactly(path: Path) -> BinaryIO:
+    """For reads here and there: a remote file would otherwise fetch megabytes ahead of each."""
+    remote: Any = path
+    return remote.fs.open(remote.path, "rb", cache_type="none") if is_remote(path) else path.open("rb")
+
+
+@contextmanager
+def reaching(location: str) -> Iterator[None]:
+    """Each remote store has errors of its own for a wrong login or address."""
+    try:
+        yield
+    except Exception as error:
+        if isinstance(error, TallyflowError) or not _URL.match(location):
+            raise
+        raise TallyflowError(f"Cannot reach {location}: {error}") from None

@@ -1,0 +1,7 @@
+"""Telling whoever watches how far the reading has come."""
+
+from collections.abc import Callable
+from contextvars import ContextVar
+
+# Called with a file's name, the rows read of it, and about how many it has.
+watcher: ContextVar[Callable[[str, int, int | None], None]] = ContextVar("watcher", default=lambda *_: None)
