@@ -1,9 +1,10 @@
 """Test log loss of the default method, beside its peers.
 
-    TALLYFLOW_DATASETS=path/to/data python benchmarks/accuracy.py [--further]
+    TALLYFLOW_DATASETS=path/to/data python benchmarks/accuracy.py [--further] [--cost]
 
 The shared tables are compared with the peers' recorded results, and the exit code says whether every target is
-met. `--further` adds the tables of further_tables.py, on which gradient boosting is run afresh.
+met. `--further` adds the tables of further_tables.py, on which gradient boosting is run afresh, and pure
+noise. `--cost` times the fit on generated tables of up to 100 million rows, which take some minutes to count.
 """
 
 import argparse
@@ -12,7 +13,9 @@ import json
 import os
 import sys
 import time
+import tracemalloc
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -21,14 +24,30 @@ import pyarrow.csv
 
 from tallyflow.bayes_core.auto.assessment import Assessment
 from tallyflow.bayes_core.auto.fit import fit_auto
+from tallyflow.bayes_core.classifier import Classifier
+from tallyflow.bayes_core.counting import count_block
 from tallyflow.bayes_core.counts import fold_tally
 from tallyflow.bayes_core.in_memory import infer_and_count
 from tallyflow.bayes_core.layout import Block, Column, Kind, Layout
 from tallyflow.bayes_core.reading import read_codes
+from tallyflow.bayes_core.running_sum import RunningSum
+from tallyflow.bayes_core.tally import Tally
 
 MOST_RATIOS = {"sklearn_naive_bayes": 0.24, "logistic_regression": 0.66, "khiops": 0.80}
 MOST_BEHIND_KHIOPS = 0.02
 TEXT_TABLE, MOST_TEXT_LOG_LOSS, MOST_TEXT_ERROR = "banking77", 0.53, 0.14
+SIZES = [2, 3, 5, 8, 12, 20, 30, 50, 100, 200, 500, 1_000]
+COST_SHAPES = [  # rows, the sizes of the category columns, number columns, classes
+    (1_000, SIZES, 8, 3),
+    (100_000, SIZES, 8, 3),
+    (1_000_000, SIZES, 8, 3),
+    (100_000_000, SIZES, 8, 3),
+    (50_000, [5] * 480, 20, 3),
+    (50_000, [5] * 20, 480, 3),
+    (200_000, SIZES, 8, 100),
+    (3_000_000, [5, 1_000_000], 2, 3),
+]
+BLOCK_ROWS = 100_000
 HEADER = (
     "| Table | Log loss | Estimate | Apart, in SE | Error | Terms | Fit, CPU s | Boosting | Khiops |\n"
     "|---|---|---|---|---|---|---|---|---|"
@@ -67,13 +86,17 @@ def measure(table: pa.Table, target: str, text_columns: tuple[str, ...] = ()) ->
     counts, started = fold_tally(tally, layout), time.process_time()
     model, assessment = fit_auto(counts)
     seconds = time.process_time() - started
+    return Result(*scored(model, table.filter(is_test), target), assessment, len(model.terms), seconds)
 
-    block = Block(table.filter(is_test).combine_chunks().to_batches()[0])
+
+def scored(model: Classifier, table: pa.Table, target: str) -> tuple[np.ndarray, float]:
+    """Each row's log loss, and the share of wrong predictions."""
+    block = Block(table.combine_chunks().to_batches()[0])
     probabilities = model.probabilities(model.read(block))
     labels = read_codes(block, target, model.classes, case_sensitive=False)
     own = np.pad(probabilities, ((0, 2), (0, 0)))[labels, np.arange(len(labels))]  # a new class gets 0
     error = float(np.mean(probabilities.argmax(axis=0) != labels))
-    return Result(-np.log(own.clip(min=1e-15)), error, assessment, len(model.terms), seconds)
+    return -np.log(own.clip(min=1e-15)), error
 
 
 def ratio(ours: list[float], theirs: list[float]) -> float:
@@ -132,7 +155,7 @@ def boosting_log_loss(table: pa.Table, target: str) -> float:
 
 
 def further_tables() -> None:
-    from further_tables import FURTHER_TABLES, TARGET
+    from further_tables import FURTHER_TABLES, TARGET, noise
 
     ours, theirs = [], []
     print(f"\n{HEADER}")
@@ -143,17 +166,56 @@ def further_tables() -> None:
         theirs.append(boosting_log_loss(table, TARGET))
         print(result.line(name, f"{theirs[-1]:.4f}"))
     print(f"\nRatio to gradient_boosting: {ratio(ours, theirs):.3f}")
+    for rows in (500, 2_000, 20_000):
+        result = measure(noise(rows), TARGET)
+        print(
+            f"Noise, {rows:,} rows: log loss {result.log_loss:.4f}, estimate {result.assessment.log_loss:.4f}, "
+            f"base rate {result.assessment.base_rate_log_loss:.4f}, {result.terms} terms"
+        )
+
+
+def fit_costs() -> None:
+    from further_tables import TARGET, shifted
+
+    print(
+        "\n| Rows | Columns | Classes | Largest category | Fit, CPU s | Fit, MB | Log loss |\n"
+        + "|---" * 7
+        + "|"
+    )
+    for rows, categories, numbers, classes in COST_SHAPES:
+        columns = [Column(f"c{place}", Kind.CATEGORY) for place in range(len(categories))]
+        columns += [Column(f"n{place}", Kind.NUMBER) for place in range(numbers)]
+        layout = Layout(TARGET, tuple(columns), sampled=True)
+        running = RunningSum[Tally](partial(Tally.sum, layout=layout))
+        for first_row in range(0, rows, BLOCK_ROWS):
+            table = shifted(min(rows, BLOCK_ROWS), categories, numbers, classes, seed=first_row + 1)
+            running.add(count_block(Block(table.to_batches()[0], first_row), layout, running.merged))
+        counts, started = fold_tally(running.total(), layout), time.process_time()
+        model, _ = fit_auto(counts)
+        seconds = time.process_time() - started
+        tracemalloc.start()  # in a second fit, because tracing is slow
+        fit_auto(counts)
+        megabytes = tracemalloc.get_traced_memory()[1] / 1e6
+        tracemalloc.stop()
+        losses, _ = scored(model, shifted(50_000, categories, numbers, classes, seed=0), TARGET)
+        print(
+            f"| {rows:,} | {len(columns)} | {classes} | {max(categories):,} "
+            f"| {seconds:.1f} | {megabytes:.0f} | {losses.mean():.4f} |"
+        )
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("--further", action="store_true", help="also run the bundled and generated tables")
+    parser.add_argument("--cost", action="store_true", help="also time the fit on large generated tables")
     arguments, folder = parser.parse_args(), os.environ.get("TALLYFLOW_DATASETS")
-    if folder is None and not arguments.further:
-        sys.exit("Set TALLYFLOW_DATASETS to the folder of public tables, or pass --further.")
+    if folder is None and not (arguments.further or arguments.cost):
+        sys.exit("Set TALLYFLOW_DATASETS to the folder of public tables, or pass --further or --cost.")
     is_met = folder is None or shared_tables(Path(folder))
     if arguments.further:
         further_tables()
+    if arguments.cost:
+        fit_costs()
     sys.exit(0 if is_met else 1)
 
 

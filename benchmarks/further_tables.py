@@ -134,6 +134,27 @@ def diabetes() -> pa.Table:
     return table_of(cells, progress > 140)
 
 
+def noise(rows: int) -> pa.Table:
+    """200 columns that say nothing."""
+    random = np.random.default_rng(rows)
+    return table_of(random.normal(size=(rows, 200)), random.integers(2, size=rows))
+
+
+def shifted(rows: int, categories: list[int], numbers: int, classes: int, seed: int) -> pa.Table:
+    """Categories of these sizes, and numbers, each a little different in each class. Made to be timed."""
+    effects, random = np.random.default_rng(0), np.random.default_rng(seed + 1)
+    labels = random.integers(classes, size=rows)
+    columns = {TARGET: labels}
+    for place, size in enumerate(categories):
+        usual = effects.integers(size, size=(classes, size))[
+            labels, random.integers(size // 4 + 1, size=rows)
+        ]
+        columns[f"c{place}"] = np.where(random.random(rows) < 0.15, usual, random.integers(size, size=rows))
+    for place in range(numbers):
+        columns[f"n{place}"] = random.normal(size=rows) + effects.normal(0, 0.3, classes)[labels]
+    return pa.table(columns)
+
+
 FURTHER_TABLES: dict[str, Callable[[], pa.Table]] = {
     "iris": lambda: table_of(*datasets.load_iris(return_X_y=True)),
     "wine": lambda: table_of(*datasets.load_wine(return_X_y=True)),

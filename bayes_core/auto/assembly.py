@@ -15,37 +15,19 @@ from .grid import Grid
 from .member import Member, Problem, Stage
 from .tables import Table
 
+RulesByColumns = dict[tuple[int, ...], dict[Rule, Floats]]  # with a coefficient for each class
+
 _BIN_TOLERANCE = 0.05  # neighbouring bins whose evidence differs by less become one
-_LEAST_SPREAD = 0.005  # a table that moves the typical row less than this is dropped
+_LEAST_SPREAD = 0.01  # a table that moves the typical row less than this is dropped
 
 
 def assemble(
     counts: Counts, problem: Problem, parts: Sequence[tuple[Member, Stage, float]], bias: Floats
 ) -> Classifier:
     """The base rate, plus `bias`, plus each stage times its weight."""
-    grids = problem.gates.grids
     tables, rules, constant = _summed(problem, parts)
-    bias = bias + constant
-
-    joint = []
-    for columns, coefficients in sorted(rules.items()):
-        merges, table = _rule_table(problem.gates, columns, coefficients)
-        shares = [np.bincount(merged, grids[c].shares) for c, merged in zip(columns, merges, strict=True)]
-        # What a table says about one column alone belongs in that column's own table.
-        mean = _averaged(table, shares, keep=None)
-        bias, table = bias + mean, table - mean
-        for axis, (column, merged) in enumerate(zip(columns, merges, strict=True)):
-            alone = _averaged(table, shares, keep=axis)
-            tables[grids[column].name] += alone[merged]
-            table -= np.expand_dims(alone, tuple(other for other in range(len(columns)) if other != axis))
-        table = table.reshape(-1, len(bias))
-        spread = _spread(table, reduce(np.multiply.outer, shares).ravel())
-        if spread > _LEAST_SPREAD:
-            axes = tuple(grids[c].axis(merged) for c, merged in zip(columns, merges, strict=True))
-            joint.append(TableTerm(axes, np.ascontiguousarray(table.T), spread))
-
-    prior = counts.class_totals / counts.class_totals.sum()
-    single, bias = _column_terms([grid for grid in grids if grid.name in tables], tables, bias)
+    joint, bias = _joint_terms(problem.gates, rules, tables, bias + constant)
+    single, bias = _column_terms([grid for grid in problem.gates.grids if grid.name in tables], tables, bias)
     terms: list[Term] = [*single, *joint]
     vocabularies = {name: table.vocabulary for name, table in (counts.categories | counts.texts).items()}
     for text in problem.texts:
@@ -53,17 +35,38 @@ def assemble(
         if text.name in tables:
             table = _centred(tables[text.name])
             terms.append(text.term(table, _spread(table[: len(text.counts)], text.counts.sum(axis=1))))
-    return Classifier(counts.layout, counts.classes, vocabularies, np.log(prior) + bias, tuple(terms))
+    log_prior = np.log(counts.class_totals / counts.class_totals.sum())
+    return Classifier(counts.layout, counts.classes, vocabularies, log_prior + bias, tuple(terms))
+
+
+def _joint_terms(
+    gates: Gates, rules: RulesByColumns, tables: dict[str, Floats], bias: Floats
+) -> tuple[list[TableTerm], Floats]:
+    """What a table says of one column alone moves into that column's own, in `tables`, and its mean into the bias."""
+    grids, joint = gates.grids, []
+    for columns, coefficients in sorted(rules.items()):
+        merges, table = _rule_table(gates, columns, coefficients)
+        shares = [np.bincount(merged, grids[c].shares) for c, merged in zip(columns, merges, strict=True)]
+        mean = _averaged(table, shares, keep=None)
+        bias, table = bias + mean, table - mean
+        for axis, (column, merged) in enumerate(zip(columns, merges, strict=True)):
+            alone = _averaged(table, shares, keep=axis)
+            tables[grids[column].name] = tables.get(grids[column].name, 0) + alone[merged]
+            table -= np.expand_dims(alone, tuple(other for other in range(len(columns)) if other != axis))
+        table = table.reshape(-1, len(bias))
+        spread = _spread(table, reduce(np.multiply.outer, shares).ravel())
+        if spread > _LEAST_SPREAD:
+            axes = tuple(grids[c].axis(merged) for c, merged in zip(columns, merges, strict=True))
+            joint.append(TableTerm(axes, np.ascontiguousarray(table.T), spread))
+    return joint, bias
 
 
 def _summed(
     problem: Problem, parts: Sequence[tuple[Member, Stage, float]]
-) -> tuple[dict[str, Floats], dict[tuple[int, ...], dict[Rule, Floats]], Floats]:
+) -> tuple[dict[str, Floats], RulesByColumns, Floats]:
     """Each column's (cells, classes) table, the rules' coefficients by their columns, and the bias."""
     tables: dict[str, Floats] = {}
-    rules: dict[tuple[int, ...], dict[Rule, Floats]] = defaultdict(
-        lambda: defaultdict(lambda: np.zeros(len(problem.base)))
-    )
+    rules: RulesByColumns = defaultdict(lambda: defaultdict(lambda: np.zeros(len(problem.base))))
     counted: dict[Table, float] = defaultdict(float)
     bias = np.zeros(len(problem.base))
 
@@ -86,9 +89,6 @@ def _summed(
             add(text.name, own)
     for table, weight in counted.items():
         add(table.name, weight * table.table())
-    for grid in (problem.gates.grids[column] for columns in rules for column in columns):
-        if grid.name not in tables:
-            add(grid.name, np.zeros(grid.counts.shape))
     return tables, rules, bias
 
 

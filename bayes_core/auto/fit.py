@@ -17,8 +17,7 @@ from .textbook import plain_evidence
 
 BASE_RATE, PLAIN = "base rate", "plain"
 
-_ERRORS_OVER_BASE_RATE = 1.5  # standard errors by which the best must lead, or its lead may be luck
-_ERRORS_FOR_PLAIN, _LEAD_FOR_PLAIN = 2.0, 0.01  # the same for `plain`, which odd rows can ruin
+_ERRORS_FOR_PLAIN, _MARGIN_FOR_PLAIN = 2.0, 0.01  # one odd row can ruin `plain`, so it must win clearly
 
 
 def fit_auto(counts: Counts) -> tuple[Classifier, Assessment]:
@@ -43,7 +42,7 @@ def fit_auto(counts: Counts) -> tuple[Classifier, Assessment]:
     }
     losses = {name: holdout.losses(of_rows) for name, of_rows in evidence.items()}
     log_losses = {name: holdout.mean(of_rows) for name, of_rows in losses.items()}
-    chosen = _choose(losses, holdout)
+    chosen = _choose(losses, holdout, len(grids) + len(problem.texts))
 
     if chosen == PLAIN:
         model = fit_plain(counts)
@@ -67,20 +66,21 @@ def fit_auto(counts: Counts) -> tuple[Classifier, Assessment]:
 
 def _folds(rows: int) -> tuple[int, int]:
     """How many folds to deal the rows into, and how many members there are, each holding one fold out."""
-    return (5, 5) if rows < 1_500 else (6, 3) if rows < 6_000 else (8, 2) if rows < 30_000 else (10, 1)
+    return (5, 5) if rows < 1_500 else (6, 3) if rows < 6_000 else (12, 2) if rows < 30_000 else (10, 1)
 
 
-def _choose(losses: dict[str, Floats], holdout: Holdout) -> str:
-    """The candidate of lowest log loss, where `plain` and any lead over the base rate must be beyond doubt."""
+def _choose(losses: dict[str, Floats], holdout: Holdout, columns: int) -> str:
+    """The candidate of lowest log loss, unless its lead could well be luck."""
 
     def leads(name: str, other: str, errors: float, margin: float = 0) -> bool:
         lead = losses[other] - losses[name]
         return holdout.mean(lead) > errors * holdout.standard_error(lead) + margin
 
     best = min((name for name in losses if name != PLAIN), key=lambda name: holdout.mean(losses[name]))
-    if leads(PLAIN, best, _ERRORS_FOR_PLAIN, _LEAD_FOR_PLAIN):
+    if leads(PLAIN, best, _ERRORS_FOR_PLAIN, _MARGIN_FOR_PLAIN):
         return PLAIN
-    return best if leads(best, BASE_RATE, _ERRORS_OVER_BASE_RATE) else BASE_RATE
+    by_luck = max(1.0, 0.8 * np.sqrt(np.log1p(columns)))  # standard errors: each column is another chance
+    return best if leads(best, BASE_RATE, by_luck) else BASE_RATE
 
 
 def _blended(

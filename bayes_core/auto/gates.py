@@ -12,7 +12,7 @@ import numpy as np
 
 from ..arrays import Floats, Ints
 from .grid import MOST_BINS, MOST_NARROW_VALUES, Grid
-from .weighing import Singles
+from .weighing import Floats32
 
 MOST_GATES_IN_RULE = 6
 MOST_TABLE_ENTRIES = 20_000  # cells x classes
@@ -49,7 +49,7 @@ class Gates:
     def __init__(self, grids: list[Grid], classes: int) -> None:
         self.grids, self.classes = grids, classes
         self._positions = [np.empty(0) if grid.edges is None else positions(grid) for grid in grids]
-        self._known: dict[tuple[Gate, int], Singles] = {}
+        self._known: dict[tuple[Gate, int], Floats32] = {}
 
     def standard(self, column: int) -> list[Gate]:
         """The gates that every search tries, the most general first."""
@@ -65,7 +65,7 @@ class Gates:
             return ramps[:1] + missing + ramps[1:]
         return ramps[: bins > 2] + missing + [Gate(column, THRESHOLD, cell) for cell in range(1, bins)]
 
-    def opening(self, gate: Gate, columns: int) -> Singles:
+    def opening(self, gate: Gate, columns: int) -> Floats32:
         """In a rule on so many columns. The more they are, the fewer steps a ramp has, to keep tables small."""
         key = gate, self._steps(columns) if gate.kind == RAMP else 0
         if key not in self._known:
@@ -73,7 +73,7 @@ class Gates:
             self._known[key] = (1 - opening if gate.is_flipped else opening).astype(np.float32)
         return self._known[key]
 
-    def features(self, rules: list[Rule], places: Ints) -> Singles:
+    def features(self, rules: list[Rule], places: Ints) -> Floats32:
         """(rules, rows): how far each rule lets through the rows at these places."""
 
         @cache
@@ -81,7 +81,7 @@ class Gates:
             return self.grids[column].cells.take(places)
 
         @lru_cache(_MOST_REMEMBERED_CELLS // max(len(places), 1))
-        def opened(gate: Gate, columns: int) -> Singles:
+        def opened(gate: Gate, columns: int) -> Floats32:
             return self.opening(gate, columns).take(cells(gate.column))
 
         features = np.ones((len(rules), len(places)), np.float32)

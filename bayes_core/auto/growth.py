@@ -7,7 +7,7 @@ import numpy as np
 
 from .holdout import Holdout
 from .member import Member, Problem, Stage
-from .weighing import Singles
+from .weighing import Floats32
 
 _MOST_LOOSENINGS, _MOST_RULE_ROUNDS = 3, 10
 _LEAST_GAIN = 0.005
@@ -19,7 +19,7 @@ class Trial:
     """One stage of every member."""
 
     stages: list[Stage]
-    evidence: Singles  # (classes, held-out rows)
+    evidence: Floats32  # (classes, held-out rows)
 
 
 def grow(problem: Problem, members: list[Member], holdout: Holdout) -> dict[str, list[Trial]]:
@@ -29,10 +29,10 @@ def grow(problem: Problem, members: list[Member], holdout: Holdout) -> dict[str,
         stages = [step(member) for member in members]
         return Trial(stages, np.hstack([stage.held_out_evidence for stage in stages]))
 
-    def log_loss(evidence: Singles) -> float:
+    def log_loss(evidence: Floats32) -> float:
         return holdout.mean(holdout.losses(evidence))
 
-    def repeated(step: Callable[[Member], Stage], most: int, best: Singles) -> list[Trial]:
+    def repeated(step: Callable[[Member], Stage], most: int, best: Floats32) -> list[Trial]:
         """An overconfident stage may still know something new, so its average with the best so far counts."""
         trials, lowest = [], log_loss(best)
         while len(trials) < most:

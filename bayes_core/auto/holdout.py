@@ -6,7 +6,7 @@ import numpy as np
 
 from ..arrays import Floats, Ints, Mask
 from .rows import Rows, Split, thin
-from .weighing import Singles, losses_and_probabilities, weigh
+from .weighing import Floats32, losses_and_probabilities, weigh
 
 _LARGEST_LOSS = -np.log(1e-15)
 _WEIGHT_PRECISION, _BIAS_PRECISION, _LOSS_SCALE = 1.0, 20.0, 3.0
@@ -52,7 +52,7 @@ class Holdout:
             return float(np.sqrt(np.sum(deviations**2 / self.counts)))
         return float(np.linalg.norm(np.bincount(self.groups, deviations)))
 
-    def blend(self, stages: list[Singles], among: Mask | None = None) -> tuple[Floats, Floats]:
+    def blend(self, stages: list[Floats32], among: Mask | None = None) -> tuple[Floats, Floats]:
         """The best weight for each stage's (classes, rows) evidence, and a bias."""
         places = np.arange(len(self.labels)) if among is None else np.flatnonzero(among)
         affordable = _MOST_BLEND_CELLS // (len(stages) * len(self.base))
@@ -75,7 +75,7 @@ class Holdout:
             _BIAS_PRECISION,
         )
 
-    def blended_apart(self, stages: list[Singles]) -> Floats:
+    def blended_apart(self, stages: list[Floats32]) -> Floats:
         """The blend's evidence for each third of the rows, with weights fitted on the other two."""
         thirds = (np.arange(len(self.labels)) if self.groups is None else self.groups) % 3
         blended = np.empty(stages[0].shape)

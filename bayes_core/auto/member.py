@@ -15,9 +15,9 @@ from .rows import Part, Rows, Split
 from .rule_set import RuleSet
 from .tables import Weights
 from .texts import Sparse, Text, text_of
-from .weighing import Singles
+from .weighing import Floats32
 
-_MOST_TABLES = 120  # over several columns. Members find many of the same ones, so they need not divide it.
+_MOST_TABLES = 120  # over several columns, roughly, for all members together: they find many of the same
 _COLUMNS_WITH_EARLY_WAVES = 20
 _MOST_FEATURES, _MOST_FEATURE_CELLS = 1_200, 40_000_000
 
@@ -47,11 +47,11 @@ class Problem:
 class Stage:
     """A member's model at one point of its growth, as what it adds to the base rate."""
 
-    held_out_evidence: Singles  # (classes, held-out rows)
+    held_out_evidence: Floats32  # (classes, held-out rows)
     bias: Floats
     tables: Weights
-    coefficients: Singles  # of the member's curves, then its rules so far
-    token_coefficients: Singles
+    coefficients: Floats32  # of the member's curves, then its rules so far
+    token_coefficients: Floats32
 
 
 class Member:
@@ -61,7 +61,8 @@ class Member:
         self._problem, self._split = problem, split
         grids, training = problem.gates.grids, split.training
         self._counted = fit_count_models(grids, problem.texts, problem.rows, split, problem.base)
-        self._columns = sorted(range(len(grids)), key=lambda column: -self._counted.gains[grids[column].name])
+        gains = [self._counted.gains[grid.name] for grid in grids]
+        self._columns = sorted(range(len(grids)), key=lambda column: -gains[column])
 
         # The regression leaves columns of many values to their weighted counts.
         wide = {grid.name for grid in grids if grid.is_wide}
@@ -107,23 +108,19 @@ class Member:
 
     def _table_stage(self, weights: Weights, bias: Floats) -> Stage:
         nothing = np.empty((0, len(bias)), np.float32)
-        return Stage(
-            self._table_evidence(weights) + bias.astype(np.float32)[:, None], bias, weights, nothing, nothing
-        )
+        evidence = self._table_evidence(weights) + bias.astype(np.float32)[:, None]
+        return Stage(evidence, bias, weights, nothing, nothing)
 
     def _regression_stage(self) -> Stage:
         held_out, coefficients = self._split.held_out, self._regression.coefficients
         rules = self._problem.gates.features(self.rules, held_out.places)
         features = np.vstack([np.ones((1, len(held_out)), np.float32), self._curve_features(held_out), rules])
-        evidence = scores_of(coefficients, features, self._tokens(held_out)) + self._table_evidence(
-            self._wide
-        )
-        dense = len(features)
-        return Stage(
-            evidence, coefficients[0].astype(float), self._wide, coefficients[1:dense], coefficients[dense:]
-        )
+        evidence = scores_of(coefficients, features, self._tokens(held_out))
+        evidence += self._table_evidence(self._wide)
+        bias, of_features, of_tokens = np.split(coefficients, [1, len(features)])
+        return Stage(evidence, bias[0].astype(float), self._wide, of_features, of_tokens)
 
-    def _table_evidence(self, weights: Weights) -> Singles:
+    def _table_evidence(self, weights: Weights) -> Floats32:
         evidence = np.zeros((len(self._problem.base), len(self._split.held_out)), np.float32)
         for table, weight in weights:
             evidence += weight * table.held_out_evidence(self._split.held_out)
@@ -134,14 +131,13 @@ class Member:
         rank = {column: place for place, column in enumerate(self._columns)}
 
         def priority(curves: Curves) -> tuple[bool, int]:
-            return curves.kind == "waves" and rank[curves.column] >= _COLUMNS_WITH_EARLY_WAVES, rank[
-                curves.column
-            ]
+            place = rank[curves.column]
+            return curves.kind == "waves" and place >= _COLUMNS_WITH_EARLY_WAVES, place
 
         curves = sorted(self._problem.curves, key=priority)
         return curves[: np.searchsorted(np.cumsum([len(c.values) for c in curves]), most, side="right")]
 
-    def _curve_features(self, part: Part) -> Singles:
+    def _curve_features(self, part: Part) -> Floats32:
         grids = self._problem.gates.grids
         features = [
             c.values.astype(np.float32).take(grids[c.column].cells[part.places], axis=1) for c in self.curves

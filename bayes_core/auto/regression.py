@@ -12,7 +12,7 @@ from ..arrays import Floats, Ints
 from .descent import minimise
 from .rows import Part, thin
 from .texts import Sparse
-from .weighing import Singles, losses_and_probabilities
+from .weighing import Floats32, losses_and_probabilities
 
 _BIAS_VARIANCE = 25.0
 _USUAL_VARIANCE, _LEAST_VARIANCE, _MOST_VARIANCE = 0.3, 1e-5, 1e3
@@ -26,7 +26,7 @@ class Regression:
     `offsets` are (classes, rows) scores that stay fixed. `tokens` are the rows' words, with variances as given.
     """
 
-    def __init__(self, part: Part, offsets: Singles, capacity: int, tokens: Sparse | None) -> None:
+    def __init__(self, part: Part, offsets: Floats32, capacity: int, tokens: Sparse | None) -> None:
         self.part, self._offsets, self._tokens = part, offsets, tokens
         self.classes = len(offsets)
         self._row_weights = part.weights.astype(np.float32)
@@ -41,7 +41,7 @@ class Regression:
         self.coefficients = np.zeros((1 + len(self.token_variances), self.classes), np.float32)
 
     @property
-    def features(self) -> Singles:
+    def features(self) -> Floats32:
         return self._store[: len(self.variances)]
 
     @property
@@ -49,7 +49,7 @@ class Regression:
         return len(self._store) - len(self.variances)
 
     def add(
-        self, features: Singles, groups: Sequence[tuple[str, Hashable]], variance: Floats | float
+        self, features: Floats32, groups: Sequence[tuple[str, Hashable]], variance: Floats | float
     ) -> None:
         """Each feature comes with its kind and group, and a first guess at its variance."""
         count = len(self.variances)
@@ -70,12 +70,12 @@ class Regression:
             self._descend()
             self._look()
 
-    def _scores(self, coefficients: Singles) -> Singles:
+    def _scores(self, coefficients: Floats32) -> Floats32:
         scores = scores_of(coefficients, self.features, self._tokens)
         scores += self._offsets
         return scores
 
-    def _errors(self, probabilities: Singles) -> Singles:
+    def _errors(self, probabilities: Floats32) -> Floats32:
         probabilities.ravel()[self._own] -= 1
         probabilities *= self._row_weights
         return probabilities
@@ -88,7 +88,7 @@ class Regression:
         if self._tokens is not None:
             token_steps = 1 / (self._tokens.power(2).T @ self._class_curvatures.T + precisions[dense:])
 
-        def objective(coefficients: Singles) -> tuple[float, Singles]:
+        def objective(coefficients: Floats32) -> tuple[float, Floats32]:
             losses, probabilities = losses_and_probabilities(self._scores(coefficients), self.part.labels)
             errors, gradient = self._errors(probabilities), coefficients * precisions
             penalty = float(np.vdot(gradient, coefficients)) / 2
@@ -97,7 +97,7 @@ class Regression:
                 gradient[dense:] += self._tokens.T @ errors.T
             return float(losses @ self.part.weights) + penalty, gradient
 
-        def precondition(gradient: Singles) -> Singles:
+        def precondition(gradient: Floats32) -> Floats32:
             steps = covariance @ gradient[:dense]
             if token_steps is None:
                 return steps
@@ -117,7 +117,7 @@ class Regression:
         self.scaled_features, self._gram = self.gram_of(self.features)
         self._invert()
 
-    def gram_of(self, features: Singles) -> tuple[Singles, Floats]:
+    def gram_of(self, features: Floats32) -> tuple[Floats32, Floats]:
         """Features on the rows that matter, scaled so that their products are curvatures, and those products."""
         is_thinned = len(self._gram_rows) < len(self.part)
         scaled = (features.take(self._gram_rows, axis=1) if is_thinned else features) * self._gram_scales
@@ -145,7 +145,7 @@ class Regression:
         self._invert()
 
 
-def scores_of(coefficients: Singles, features: Singles, tokens: Sparse | None) -> Singles:
+def scores_of(coefficients: Floats32, features: Floats32, tokens: Sparse | None) -> Floats32:
     """(classes, rows)"""
     dense = coefficients[: len(features)]
     if dense.shape[1] == 2:  # two classes mirror each other, and a product with one vector is much faster
@@ -157,7 +157,7 @@ def scores_of(coefficients: Singles, features: Singles, tokens: Sparse | None) -
     return scores
 
 
-def products(features: Singles, errors: Singles) -> Singles:
+def products(features: Floats32, errors: Floats32) -> Floats32:
     """(features, classes)"""
     if len(errors) == 2:
         return (features @ errors[0])[:, None] * np.array([1, -1], np.float32)

@@ -10,7 +10,7 @@ import numpy as np
 from .gates import MOST_GATES_IN_RULE, THRESHOLD, Gate, Gates, Rule
 from .regression import Regression
 from .rows import thin
-from .weighing import Singles
+from .weighing import Floats32
 
 _MOST_PARENTS = 320
 _GATES_FOR_EACH_PARENT = 4  # so that one strong interaction does not fill the list with its variants
@@ -83,8 +83,8 @@ def _parents(tried: list[Gate], in_use: list[Rule]) -> list[Rule]:
 
 
 def _gains(
-    parents: Singles, openings: Singles, errors: Singles, curvatures: Singles, variance: float
-) -> Singles:
+    parents: Floats32, openings: Floats32, errors: Floats32, curvatures: Floats32, variance: float
+) -> Floats32:
     """(parents, gates): the loss saved by parent x gate, beyond what the parent saves alone."""
     openings = openings - (openings @ curvatures / curvatures.sum())[:, None]
     weighted = np.square(parents) * curvatures

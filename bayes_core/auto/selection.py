@@ -6,14 +6,14 @@ import numpy as np
 
 from ..arrays import Floats
 from .regression import Regression, products
-from .weighing import Singles
+from .weighing import Floats32
 
 _LEAST_SHARE_OF_BEST = 0.02
 
 
 def pick(
     regression: Regression,
-    features: Singles,
+    features: Floats32,
     variance: float,
     discounts: Floats,
     most: int,
@@ -52,7 +52,7 @@ def pick(
     return picked
 
 
-def _beyond(regression: Regression, features: Singles) -> tuple[Floats, Floats]:
+def _beyond(regression: Regression, features: Floats32) -> tuple[Floats, Floats]:
     """The curvatures and gradients of the parts of these features that the regression cannot yet express."""
     scaled, gram = regression.gram_of(features)
     overlap = regression.scaled_features @ scaled.T

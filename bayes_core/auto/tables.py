@@ -12,7 +12,7 @@ from .gates import scaled_values
 from .grid import Grid
 from .rows import Part, Rows, Split
 from .texts import Text
-from .weighing import Singles
+from .weighing import Floats32
 
 _STRENGTHS = 4.0 ** np.arange(-1, 7)  # imaginary rows at the base rate, added to each cell
 _WORD_STRENGTH = 0.1  # the same for a word, for each class
@@ -54,10 +54,10 @@ class ColumnTable:
         gains = self._left_out_gains()
         self._strength, self.gain = np.float32(_STRENGTHS[gains.argmax()]), float(gains.max())
 
-    def training_evidence(self, part: Part) -> Singles:
+    def training_evidence(self, part: Part) -> Floats32:
         return self._evidence(self._without_own(part))
 
-    def held_out_evidence(self, part: Part) -> Singles:
+    def held_out_evidence(self, part: Part) -> Floats32:
         if len(self._counts) < len(part):
             return self._evidence(self._counts.T).take(self._cells(part), axis=1)
         return self._evidence(self._counts.take(self._cells(part), axis=0).T)
@@ -67,7 +67,7 @@ class ColumnTable:
         table = self._evidence(self._all.T).T.astype(float)
         return table if self._bins is None else table[self._bins]
 
-    def _evidence(self, counts: np.ndarray) -> Singles:
+    def _evidence(self, counts: np.ndarray) -> Floats32:
         counts = counts.astype(np.float32, order="C")
         lifts = counts / self._prior.astype(np.float32)[:, None] + self._strength
         return np.log(lifts / (counts.sum(axis=0) + self._strength))
@@ -117,7 +117,7 @@ class BellTable:
         # Akaike's correction stands in for leaving rows out: a mean and a variance for each class but one.
         self.gain = float(np.vdot(counts, self._table)) - 2 * (counts.shape[1] - 1)
 
-    def held_out_evidence(self, part: Part) -> Singles:
+    def held_out_evidence(self, part: Part) -> Floats32:
         return self._table.T.astype(np.float32, order="C").take(self._grid.cells[part.places], axis=1)
 
     def table(self) -> Floats:
@@ -153,7 +153,7 @@ class WordTable:
         totals = self._counts.sum(axis=0) + 1
         self._imagined = _WORD_STRENGTH * classes * totals / totals.sum()
 
-    def training_evidence(self, part: Part) -> Singles:
+    def training_evidence(self, part: Part) -> Floats32:
         evidence, found = self.held_out_evidence(part), self._occurrences[part.places].tocoo()
         labels = part.labels[found.row]
         counts = self._counts[found.col, labels] + self._imagined[labels]
@@ -161,7 +161,7 @@ class WordTable:
         evidence[part.labels, np.arange(len(part))] += np.bincount(found.row, changes, len(part))
         return evidence
 
-    def held_out_evidence(self, part: Part) -> Singles:
+    def held_out_evidence(self, part: Part) -> Floats32:
         evidence = self._occurrences[part.places] @ np.log1p(self._counts / self._imagined)
         return (evidence.T - evidence.mean(axis=1)).astype(np.float32, order="C")
 

@@ -5,7 +5,7 @@ from numpy.typing import NDArray
 
 from ..arrays import Floats, Ints
 
-Singles = NDArray[np.float32]  # the bulk of the work needs no more precision, and goes twice as fast
+Floats32 = NDArray[np.float32]  # the bulk of the work needs no more precision, and goes twice as fast
 
 _MOST_STEPS = 12
 
@@ -21,7 +21,7 @@ def losses_and_probabilities(scores: np.ndarray, labels: Ints) -> tuple[np.ndarr
 
 
 def weigh(
-    evidence: Singles,
+    evidence: Floats32,
     offsets: Floats,
     labels: Ints,
     row_weights: Floats,
@@ -39,7 +39,7 @@ def weigh(
     precisions = np.append(np.full(sources, precision), np.full(classes, bias_precision))
     lowest = np.append(np.zeros(sources), np.full(classes, -np.inf))
 
-    def objective(point: Floats) -> tuple[float, Singles]:
+    def objective(point: Floats) -> tuple[float, Floats32]:
         scores = (point[:sources].astype(np.float32) @ flat).reshape(classes, rows)
         scores += (offsets + point[sources:]).astype(np.float32)[:, None]
         losses, probabilities = losses_and_probabilities(scores, labels)
@@ -65,7 +65,7 @@ def weigh(
 
 
 def _derivatives(
-    evidence: Singles, probabilities: Singles, labels: Ints, weights: Singles
+    evidence: Floats32, probabilities: Floats32, labels: Ints, weights: Floats32
 ) -> tuple[Floats, Floats]:
     sources, classes, rows = evidence.shape
     weighted = probabilities * weights
