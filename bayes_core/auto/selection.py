@@ -45,6 +45,7 @@ def pick(
             continue
         convincing = max(convincing, _LEAST_SHARE_OF_BEST * gains[best])
         row = (gram[best] - factor[: len(picked), best] @ factor[: len(picked)]) / np.sqrt(left[best])
+        row = row.clip(-np.sqrt(left), np.sqrt(left))  # rounding must not explain more than there is
         gradients -= np.outer(row, gradients[best] / np.sqrt(left[best]))
         left = np.maximum(left - row**2, 1 / variance)
         factor[len(picked)] = row
