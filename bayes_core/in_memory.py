@@ -1,37 +1,47 @@
-"""Counting a table that is already in memory."""
+"""Counting and scoring a table that is already in memory."""
 
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
 
+import numpy as np
 import pyarrow as pa
 
+from .arrays import Floats
+from .classifier import Classifier, rows_in_a_block
 from .counting import count_block
-from .kinds import guess_kinds, settle_kinds
-from .layout import Block, Column, Kind, Layout
+from .kinds import as_declared, guess_kinds, settle_kinds
+from .layout import Block, Kind, Layout
+from .parallel import ordered_map
 from .running_sum import RunningSum
 from .tally import Tally
 
 
-def blocks_of(table: pa.Table, rows: int = 1 << 16) -> Iterator[Block]:
-    first_row = 0
-    for cells in table.to_batches(rows):
-        yield Block(cells, first_row)
-        first_row += len(cells)
+def blocks_of(table: pa.Table, rows: int = 1 << 17) -> Iterator[Block]:
+    for start in range(0, len(table), rows):
+        yield Block(table.slice(start, rows).combine_chunks().to_batches()[0], start)
 
 
-def count_table(table: pa.Table, layout: Layout, rows: int = 1 << 16) -> Tally:
+def count_table(table: pa.Table, layout: Layout, rows: int = 1 << 17) -> Tally:
     running = RunningSum[Tally](partial(Tally.sum, layout=layout))
-    for block in blocks_of(table, rows):
-        running.add(count_block(block, layout, running.merged))
+    for part in ordered_map(lambda block: count_block(block, layout, running.merged), blocks_of(table, rows)):
+        running.add(part)
     return running.total()
 
 
 def infer_and_count(table: pa.Table, declared: Layout) -> tuple[Layout, Tally]:
     """Count every column of the table, inferring the kinds of those that `declared` does not name."""
-    known = {column.name: column for column in declared.columns}
-    names = [name for name in table.column_names if name not in declared.required]
-    undeclared = [name for name in names if name not in known]
-    layout = replace(declared, columns=tuple(known.get(name, Column(name, Kind.EMPTY)) for name in names))
-    guess = guess_kinds(layout, undeclared, next(blocks_of(table, 4096)))
+    kinds = {column.name: column.kind for column in declared.columns}
+    fields = [field for field in table.schema if field.name not in declared.required]
+    columns = tuple(as_declared(field, kinds.get(field.name), declared.sampled) for field in fields)
+    layout = replace(declared, columns=columns)
+    undeclared = layout.names(Kind.EMPTY)
+    guess = guess_kinds(layout, undeclared, blocks_of(table, 4096))
     return settle_kinds(guess, undeclared, partial(count_table, table))
+
+
+def score_table(table: pa.Table, model: Classifier) -> Floats:
+    """(classes, rows) probabilities."""
+    blocks = blocks_of(table, rows_in_a_block(len(model.classes)))
+    parts = ordered_map(lambda block: model.probabilities(model.read(block)), blocks)
+    return np.hstack([np.empty((len(model.classes), 0)), *parts])

@@ -1,0 +1,71 @@
+"""pandas, Polars and Arrow tables, and plain arrays, as Arrow."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+
+from .errors import TallyflowError, quoted, suggestion
+from .values import fold
+
+
+def is_pandas(data: Any) -> bool:
+    return hasattr(data, "iloc")
+
+
+def is_table(data: Any) -> bool:
+    """Whether it has named columns. One of SciPy's sparse types is a dict, and has none."""
+    return (
+        (isinstance(data, dict) and not hasattr(data, "nnz"))
+        or hasattr(data, "columns")
+        or hasattr(data, "__arrow_c_stream__")
+    )
+
+
+def as_table(data: Any) -> pa.Table:
+    if is_pandas(data):
+        table = pa.Table.from_arrays(
+            [as_cells(cells) for _, cells in data.items()], list(map(str, data.columns))
+        )
+    elif isinstance(data, dict):
+        table = pa.table({str(name): as_cells(cells) for name, cells in data.items()})
+    else:
+        table = pa.table(data)
+    if len({fold(name) for name in table.column_names}) < table.num_columns:
+        raise TallyflowError(f"Columns share a name, letter case apart: {quoted(table.column_names)}.")
+    return table
+
+
+def as_cells(cells: Any) -> pa.Array | pa.ChunkedArray:
+    """A column of mixed Python objects becomes text, as it would in a CSV file."""
+    if isinstance(cells, pa.Array | pa.ChunkedArray):
+        return cells
+    if is_pandas(cells):
+        cells = cells.to_numpy() if isinstance(cells.dtype, np.dtype) else cells.array
+    elif hasattr(cells, "__arrow_c_stream__"):
+        return pa.chunked_array(cells)
+    try:
+        return pa.array(cells, from_pandas=True)
+    except (pa.ArrowException, OverflowError):
+        return pa.array([None if _is_gap(cell) else str(cell) for cell in cells], pa.string())
+
+
+def with_columns(table: pa.Table, required: Sequence[str], optional: Sequence[str] = ()) -> pa.Table:
+    """Just these columns, found by name and spelled as asked. An optional one that is absent is all missing."""
+    own = {fold(name): name for name in table.column_names}
+    if absent := [name for name in required if fold(name) not in own]:
+        raise TallyflowError(
+            f"There is no column {quoted(absent)}. {suggestion(absent[0], table.column_names)}"
+        )
+    names = list(dict.fromkeys([*required, *optional]))
+    columns = [table[own[fold(n)]] if fold(n) in own else pa.nulls(len(table), pa.string()) for n in names]
+    return pa.Table.from_arrays(columns, names) if names else table.select([])
+
+
+def _is_gap(cell: Any) -> bool:
+    return (
+        cell is None
+        or type(cell).__name__ in ("NAType", "NaTType")
+        or (isinstance(cell, float) and cell != cell)
+    )
