@@ -60,3 +60,8 @@ def softmax(log_scores: Floats) -> Floats:
     np.exp(odds, out=odds)
     odds /= odds.sum(axis=0)
     return odds
+
+
+def rows_in_a_block(numbers_a_row: int) -> int:
+    """So that scoring takes about the same memory however many classes there are."""
+    return min(max((1 << 20) // numbers_a_row, 256), 1 << 16)

@@ -65,7 +65,9 @@ def fold_spellings(spellings: pa.Array, keys: pa.Array, totals: Ints) -> tuple[V
     is_first[1:] = pc.not_equal(ordered[1:], ordered[:-1]).to_numpy(zero_copy_only=False)
     is_filled = pc.not_equal(ordered, "").to_numpy(zero_copy_only=False)
     is_first &= is_filled
-    vocabulary = Vocabulary(ordered.filter(is_first), spellings.take(order[is_first]))
+    vocabulary = Vocabulary(
+        ordered.filter(is_first), pc.utf8_normalize(spellings.take(order[is_first]), "NFC")
+    )
     codes = np.empty(len(keys), np.intp)
     codes[order] = np.where(is_filled, np.cumsum(is_first) - 1, vocabulary.missing)
     return vocabulary, codes

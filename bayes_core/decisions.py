@@ -8,7 +8,6 @@ import numpy as np
 from .arrays import Floats, Ints, strings
 from .classifier import Classifier
 from .errors import TallyflowError, suggestion
-from .values import keys_of
 
 _USUALLY_POSITIVE = ("1", "true", "yes", "y")
 
@@ -41,19 +40,29 @@ def likeliest(scores: Floats) -> Ints:
 def rule_for(model: Classifier, positive: str | None, threshold: float | None) -> Rule:
     if positive is not None:
         return Rule(class_code(model, positive), threshold)
-    keys = model.classes.keys.to_pylist()
-    usual = [code for code, key in enumerate(keys) if key in _USUALLY_POSITIVE]
-    if len(keys) == 2 and len(usual) == 1:
-        return Rule(usual[0], threshold)
-    if threshold is not None:
+    usual = _usually_positive(model)
+    if usual is None and threshold is not None:
         raise TallyflowError(
             f"--threshold needs its class: add --positive. {suggestion('', model.class_names)}"
         )
-    return Rule()
+    return Rule(usual, threshold)
+
+
+def positive_class(model: Classifier) -> int:
+    """Of two classes, the one that figures describe unless told otherwise."""
+    usual = _usually_positive(model)
+    return 1 if usual is None else usual
+
+
+def _usually_positive(model: Classifier) -> int | None:
+    usual = [
+        code for code, key in enumerate(model.classes.keys.to_pylist()) if key.lower() in _USUALLY_POSITIVE
+    ]
+    return usual[0] if len(model.classes) == 2 and len(usual) == 1 else None
 
 
 def class_code(model: Classifier, label: str) -> int:
-    code = int(model.classes.codes_of(keys_of(strings([label.strip()]), model.layout.case_sensitive))[0])
+    code = int(model.classes.codes_of_spellings(strings([label.strip()]), model.layout.case_sensitive)[0])
     if code >= len(model.classes):
         raise TallyflowError(f"There is no class {label!r}. {suggestion(label, model.class_names)}")
     return code

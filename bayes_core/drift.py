@@ -50,7 +50,7 @@ def baselines_of(counts: Counts, filled_texts: dict[str, int]) -> tuple[Baseline
         _common_values(name, table, table.missing.sum(), rows) for name, table in counts.categories.items()
     ]
     for name, numbers in counts.numbers.items():
-        edges = _deciles(numbers)
+        edges = deciles(numbers)
         axis = Axis(name, len(edges) + 2, edges)
         baselines.append(Baseline(axis, cell_counts(axis, counts), rows))
     baselines += [_common_values(n, table, rows - filled_texts[n], rows) for n, table in counts.texts.items()]
@@ -137,7 +137,7 @@ def _common_values(name: str, table: CountTable, missing: float, rows: float) ->
     return Baseline(Axis(name, size, groups=groups), counts, rows)
 
 
-def _deciles(numbers: NumberCounts) -> Floats:
+def deciles(numbers: NumberCounts) -> Floats:
     below = np.cumsum(numbers.counts.sum(axis=1))
     if len(below) == 0:
         return np.empty(0)

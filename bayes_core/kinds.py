@@ -1,22 +1,34 @@
 """Inferring what each column is. The verdict rests on all rows, never on where a value sits."""
 
 import re
-from collections.abc import Callable, Collection
+from collections import defaultdict
+from collections.abc import Callable, Collection, Iterable
 from dataclasses import replace
 
 import numpy as np
+import pyarrow as pa
 
 from .errors import NotANumberError, TallyflowError, TooManyValuesError
 from .layout import Block, Column, Kind, Layout
-from .profile import DATE_SHAPE, NUMBER_SHAPE, Profile, profile_cells
+from .profile import AMOUNT_SHAPE, DATE_SHAPE, NUMBER_SHAPE, Profile, profile_cells
 from .tally import Tally
 
 FEWEST_IDENTIFIERS = 100  # a small table's distinct values are not yet identifiers
+_ROWS_TO_GUESS_FROM = 2000
 _ID_NAME = re.compile(r"(^|[\W_])(?i:id|uuid|guid|key)$|[a-z](Id|ID)$|^(?i:id[\W_]|(user|customer|order)id$)")
 
 
 def is_named_as_id(name: str) -> bool:
     return _ID_NAME.search(name) is not None
+
+
+def as_declared(field: pa.Field, kind: str | None, is_sampled: bool) -> Column:
+    """A column before any of it is read. One whose kind is still to be inferred is `empty`."""
+    if pa.types.is_nested(field.type) and kind in (None, Kind.IGNORED):
+        return Column(field.name, Kind.NESTED, "lists or records")
+    if kind == Kind.IGNORED and is_sampled and is_named_as_id(field.name):
+        return Column(field.name, Kind.IDENTIFIER, "ignored, and named as an id")  # so a holdout heeds it
+    return Column(field.name, kind or Kind.EMPTY)
 
 
 def infer(name: str, profile: Profile) -> Column:
@@ -38,7 +50,8 @@ def infer(name: str, profile: Profile) -> Column:
         return Column(name, Kind.DATE, "dates")
     distinct_numbers = np.count_nonzero(~is_word) / profile.sketched_share
     has_strays = profile.codes == 0 and profile.numbers >= profile.words and np.count_nonzero(is_word) <= 3
-    if has_strays and distinct_numbers > (100 if profile.all_whole else 20):
+    has_units = profile.distinct > 20 and np.mean(profile.shapes == AMOUNT_SHAPE) >= 0.9
+    if has_units or (has_strays and distinct_numbers > (100 if profile.all_whole else 20)):
         # As a category it would be ruined in silence. As a number, counting names the stray word.
         return Column(name, Kind.NUMBER, "numbers")
     is_wordy = np.average(profile.shapes.clip(min=1), weights=profile.counts) >= 3
@@ -62,11 +75,15 @@ def _infer_numbers(name: str, profile: Profile) -> Column:
     return Column(name, Kind.NUMBER, "numbers")
 
 
-def guess_kinds(layout: Layout, undeclared: Collection[str], head: Block) -> Layout:
+def guess_kinds(layout: Layout, undeclared: Collection[str], blocks: Iterable[Block]) -> Layout:
     """A first guess from the first rows. A wrong one costs a second pass, never a wrong result."""
-    present = set(head.cells.schema.names)
-    profiles = {name: profile_cells(head.cells[name])[0] for name in undeclared if name in present}
-    return _with_inferred(layout, profiles)
+    profiles, rows = defaultdict(list), 0
+    for block in blocks:
+        for name in undeclared:
+            profiles[name].append(profile_cells(block.cells[name])[0])
+        if (rows := rows + len(block.cells)) >= _ROWS_TO_GUESS_FROM:
+            break
+    return _with_inferred(layout, {name: Profile.sum(parts) for name, parts in profiles.items()})
 
 
 def settle_kinds(

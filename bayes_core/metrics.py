@@ -8,6 +8,7 @@ import numpy as np
 from .arrays import Floats, Ints, count_by, sum_by
 from .decisions import Rule, likeliest
 from .number_counts import NumberCounts
+from .records import record
 
 LEAST_PROBABILITY = 1e-15
 CALIBRATION_BINS = 10
@@ -68,7 +69,7 @@ class Outcomes:
         )
 
 
-@dataclass(frozen=True)
+@record
 class ClassMetrics:
     label: str
     rows: int
@@ -76,14 +77,14 @@ class ClassMetrics:
     recall: float | None  # None where it never occurred
 
 
-@dataclass(frozen=True)
+@record
 class CalibrationBin:
     rows: int
     predicted: float
     observed: float
 
 
-@dataclass(frozen=True)
+@record
 class Metrics:
     rows: int
     unknown_class_rows: int
@@ -96,6 +97,14 @@ class Metrics:
     calibration: list[CalibrationBin]
     classes: list[ClassMetrics]
     confusion: list[list[int]]  # [true][predicted]
+
+    def commonest_mistakes(self, most: int) -> list[tuple[str, str, int]]:
+        """The true class, the predicted one and how many rows."""
+        wrong = [(n, t, p) for t, row in enumerate(self.confusion) for p, n in enumerate(row) if n and t != p]
+        return [
+            (self.classes[t].label, self.classes[p].label, n)
+            for n, t, p in sorted(wrong, reverse=True)[:most]
+        ]
 
 
 def metrics_of(outcomes: Outcomes, labels: Sequence[str], priors: Floats) -> Metrics:

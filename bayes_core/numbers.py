@@ -91,8 +91,8 @@ def require_numbers(cells: pa.Array, column: str, first_row: int) -> Numbers:
     raise NotANumberError(
         column,
         first_row + row,
-        f"{word} is not a number. If it marks a missing value, say so with --missing {word}; "
-        f"if the column holds codes, train with --category {column!r}.",
+        f"{word} is not a number. Mend the cell, or if it marks a missing value, pass --missing {word}. "
+        f"If the column holds labels, train with --category {column!r}.",
     )
 
 

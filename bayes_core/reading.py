@@ -3,12 +3,10 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
-import numpy as np
-
 from .arrays import Floats, Ints
 from .layout import Block, Kind, Layout
 from .numbers import require_numbers
-from .values import coded, keys_of
+from .values import coded
 from .vocabulary import Vocabulary
 from .words import Words, read_words
 
@@ -39,4 +37,4 @@ def read_block(block: Block, layout: Layout, vocabularies: Mapping[str, Vocabula
 
 def read_codes(block: Block, name: str, vocabulary: Vocabulary, case_sensitive: bool) -> Ints:
     column = coded(block.cells[name])
-    return np.take(vocabulary.codes_of(keys_of(column.spellings, case_sensitive)), column.codes)
+    return vocabulary.codes_of_spellings(column.spellings, case_sensitive).take(column.codes)

@@ -4,6 +4,7 @@ Nothing is pickled. The names of a record and of its fields are part of the data
 """
 
 import json
+from collections import defaultdict
 from dataclasses import dataclass, fields
 from typing import Any, TypeVar, dataclass_transform
 
@@ -22,11 +23,9 @@ def record(cls: type[T]) -> type[T]:
 
 
 def to_bytes(value: Any) -> bytes:
-    arrays: list[pa.Array] = []
-    outline = json.dumps(_outline(value, arrays))
-    ends = [pa.array(np.array([0, len(array)])) for array in arrays]
-    columns = list(map(pa.LargeListArray.from_arrays, ends, arrays))
-    batch = pa.record_batch(columns, [str(i) for i in range(len(columns))], metadata={"outline": outline})
+    shelf = _Shelf()
+    outline = json.dumps(_outline(value, shelf))
+    batch = pa.record_batch(shelf.columns(), metadata={"outline": outline})
     sink = pa.BufferOutputStream()
     with pa.CompressedOutputStream(sink, "zstd") as packed, pa.ipc.new_stream(packed, batch.schema) as writer:
         writer.write_batch(batch)
@@ -35,36 +34,64 @@ def to_bytes(value: Any) -> bytes:
 
 def from_bytes(data: bytes) -> Any:
     batch = pa.ipc.open_stream(pa.CompressedInputStream(pa.BufferReader(data), "zstd")).read_next_batch()
-    return _restored(json.loads(batch.schema.metadata[b"outline"]), [c.values for c in batch.columns])
+    arrays = {name: batch[name].values for name in batch.schema.names}
+    arrays |= {
+        name: array.to_numpy(zero_copy_only=False)
+        for name, array in arrays.items()
+        if name.startswith("numpy")
+    }
+    return _restored(json.loads(batch.schema.metadata[b"outline"]), arrays)
 
 
-def _outline(value: Any, arrays: list[pa.Array]) -> Any:
+class _Shelf:
+    """Arrays of one type lie end to end in one column, since a tally has hundreds of small ones."""
+
+    def __init__(self) -> None:
+        self._arrays: dict[str, list[Any]] = defaultdict(list)
+        self._lengths: dict[str, int] = defaultdict(int)
+
+    def add(self, name: str, array: Any) -> dict[str, Any]:
+        self._arrays[name].append(array)
+        self._lengths[name] += len(array)
+        return {"array": name, "start": self._lengths[name] - len(array), "stop": self._lengths[name]}
+
+    def columns(self) -> dict[str, pa.Array]:
+        joined = {
+            n: np.concatenate(a) if n.startswith("numpy") else pa.concat_arrays(a)
+            for n, a in self._arrays.items()
+        }
+        return {
+            name: pa.LargeListArray.from_arrays(np.array([0, len(array)]), array)
+            for name, array in joined.items()
+        }
+
+
+def _outline(value: Any, shelf: _Shelf) -> Any:
+    if type(value) in (int, float, bool, str):
+        return value
     if isinstance(value, np.ndarray):
-        arrays.append(pa.array(value.ravel()))
-        return {"numpy": len(arrays) - 1, "shape": value.shape}
+        return shelf.add(f"numpy {value.dtype.str}", value.ravel()) | {"shape": value.shape}
     if isinstance(value, pa.Array):
-        arrays.append(value)
-        return {"arrow": len(arrays) - 1}
+        return shelf.add(str(value.type), value)
     if isinstance(value, pa.Table):
-        return {"table": {n: _outline(value[n].combine_chunks(), arrays) for n in value.column_names}}
+        return {"table": {n: _outline(value[n].combine_chunks(), shelf) for n in value.column_names}}
     if isinstance(value, dict):
-        return {"dict": {key: _outline(item, arrays) for key, item in value.items()}}
+        return {"dict": {key: _outline(item, shelf) for key, item in value.items()}}
     if isinstance(value, tuple | list):
-        return [_outline(item, arrays) for item in value]
+        return [_outline(item, shelf) for item in value]
     if type(value).__name__ in _RECORDS:
-        parts = {field.name: _outline(getattr(value, field.name), arrays) for field in fields(value)}
+        parts = {field.name: _outline(getattr(value, field.name), shelf) for field in fields(value)}
         return {"record": type(value).__name__, "fields": parts}
     return value.item() if isinstance(value, np.generic) else value
 
 
-def _restored(outline: Any, arrays: list[pa.Array]) -> Any:
+def _restored(outline: Any, arrays: dict[str, Any]) -> Any:
     match outline:
         case list():
             return tuple(_restored(item, arrays) for item in outline)
-        case {"numpy": index, "shape": shape}:
-            return arrays[index].to_numpy(zero_copy_only=False).reshape(shape)
-        case {"arrow": index}:
-            return arrays[index]
+        case {"array": name, "start": start, "stop": stop}:
+            array = arrays[name][start:stop]
+            return array.reshape(outline["shape"]) if "shape" in outline else array
         case {"table": columns}:
             return pa.table(_restored({"dict": columns}, arrays))
         case {"dict": items}:

@@ -32,6 +32,10 @@ class RunningSum(Generic[T]):
         if is_large or len(self._waiting) > max(_MOST_WAITING, merged_size // 10_000):
             self.total()
 
+    def as_part(self) -> T:
+        """The total, where it will be added to another: a lone part need not be merged first."""
+        return self._waiting[0] if self.merged is None and len(self._waiting) == 1 else self.total()
+
     def total(self) -> T:
         if self._waiting or self.merged is None:
             self.merged = self._add_up(

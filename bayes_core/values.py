@@ -1,6 +1,7 @@
 """When two cells are the same value, whatever type or spelling their files gave them."""
 
 import unicodedata
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -23,6 +24,8 @@ class Coded:
 
 def fold(text: str, case_sensitive: bool = False) -> str:
     """The form in which names and words are compared."""
+    if text.isascii():
+        return text.strip() if case_sensitive else text.strip().lower()
     text = unicodedata.normalize("NFKC", text).strip()
     return text if case_sensitive else unicodedata.normalize("NFKC", text.casefold())
 
@@ -94,6 +97,15 @@ def keys_of(spellings: pa.Array, case_sensitive: bool = False) -> pa.Array:
 
 def key_of(spelling: str, case_sensitive: bool = False) -> str:
     return keys_of(strings([spelling.strip()]), case_sensitive)[0].as_py()
+
+
+def without_marks(cells: pa.Array, marks: Sequence[str]) -> pa.Array:
+    """With null for each cell that is the same value as one of the marks."""
+    if not marks:
+        return cells
+    column = coded(cells)
+    is_mark = mask(pc.is_in(keys_of(column.spellings), strings(list(map(key_of, marks)))))[column.codes]
+    return cells.take(pa.array(np.arange(len(cells)), mask=is_mark)) if is_mark.any() else cells
 
 
 def _numeric_keys(texts: pa.Array) -> pa.Array:

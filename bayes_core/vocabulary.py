@@ -5,8 +5,11 @@ from functools import cached_property
 import numpy as np
 import pyarrow as pa
 
-from .arrays import Hashes, Ints, hash_strings
+from .arrays import Hashes, Ints, hash_strings, mask, pc, strings
 from .records import record
+from .values import keys_of
+
+_FITS_IN_CACHE = 10_000
 
 
 @record
@@ -27,13 +30,39 @@ class Vocabulary:
     def unseen(self) -> int:
         return len(self) + 1
 
+    def codes_of_spellings(self, spellings: pa.Array, case_sensitive: bool) -> Ints:
+        if len(self) <= _FITS_IN_CACHE:
+            # Usually every spelling is the one that training saw most, and there is nothing to fold.
+            codes = pc.index_in(spellings, self._spellings_and_missing)
+            if codes.null_count == 0:
+                return codes.to_numpy().astype(np.intp)
+        return self.codes_of(keys_of(spellings, case_sensitive))
+
     def codes_of(self, keys: pa.Array) -> Ints:
         return self.codes_of_hashes(hash_strings(keys))
 
     def codes_of_hashes(self, hashes: Hashes) -> Ints:
         known, codes = self._by_hash
-        places = np.searchsorted(known, hashes).clip(max=len(known) - 1)
-        return np.where(known[places] == hashes, codes[places], self.unseen)
+        # Searching in order keeps a large vocabulary in the processor's cache.
+        order = np.argsort(hashes) if len(known) > _FITS_IN_CACHE else slice(None)
+        places = np.searchsorted(known, hashes[order]).clip(max=len(known) - 1)
+        found = np.empty(len(hashes), np.intp)
+        found[order] = np.where(known[places] == hashes[order], codes[places], self.unseen)
+        return found
+
+    def near_twins(self) -> list[tuple[str, str]]:
+        """Pairs of values that differ only by closing punctuation, as a slip in typing would."""
+        bare = pc.utf8_rtrim(self.keys, ".,;:!")
+        codes = np.flatnonzero(mask(pc.not_equal(bare, self.keys)))
+        twins = self.codes_of(bare.take(codes)) if len(codes) else codes
+        pairs = [(twin, code) for twin, code in zip(twins, codes, strict=True) if twin < len(self)]
+        return [
+            (self.spellings[int(twin)].as_py(), self.spellings[int(code)].as_py()) for twin, code in pairs[:3]
+        ]
+
+    @cached_property
+    def _spellings_and_missing(self) -> pa.Array:
+        return pa.concat_arrays([self.spellings, strings([""])])
 
     @cached_property
     def _by_hash(self) -> tuple[Hashes, Ints]:

@@ -37,28 +37,35 @@ def usual(path: str, model: str) -> None:
     Path(model).write_bytes(pickle.dumps((encoder, fitted)))
 
 
-def tuned(path: str, model: str) -> None:
+def fit_frame(frame: Any) -> tuple[Any, ...]:
     import numpy as np
 
-    frame = _frame(path)
-    values = {name: frame[name].cat.categories for name in frame if name[0] == "c"}
-    codes = np.array([frame[name].cat.codes for name in values]).T
-    fitted = _fit(codes, frame, frame["label"].cat.codes.to_numpy())
-    Path(model).write_bytes(pickle.dumps((values, frame["label"].cat.categories, fitted)))
+    columns = {name: frame[name].astype("category").cat for name in frame if name[0] != "n"}
+    labels = columns.pop("label")
+    fitted = _fit(np.array([column.codes for column in columns.values()]).T, frame, labels.codes.to_numpy())
+    return {name: column.categories for name, column in columns.items()}, labels.categories, *fitted
 
 
-def tuned_score(path: str, model: str, output: str) -> None:
+def probabilities_of(model: tuple[Any, ...], frame: Any) -> Any:
     import numpy as np
     import pandas as pd
     from scipy.special import softmax
 
-    values, classes, (categorical, gaussian) = pickle.loads(Path(model).read_bytes())
-    frame = _frame(path)
-    codes = np.array([frame[name].cat.set_categories(known).cat.codes for name, known in values.items()]).T
+    values, _, categorical, gaussian = model
+    codes = np.array([pd.Categorical(frame[name], known).codes for name, known in values.items()]).T
     scores = categorical.predict_joint_log_proba(codes) - categorical.class_log_prior_
-    probabilities = softmax(
-        scores + gaussian.predict_joint_log_proba(frame.filter(regex="^n").to_numpy()), axis=1
-    )
+    return softmax(scores + gaussian.predict_joint_log_proba(frame.filter(regex="^n").to_numpy()), axis=1)
+
+
+def tuned(path: str, model: str) -> None:
+    Path(model).write_bytes(pickle.dumps(fit_frame(_frame(path))))
+
+
+def tuned_score(path: str, model: str, output: str) -> None:
+    import pandas as pd
+
+    fitted, frame = pickle.loads(Path(model).read_bytes()), _frame(path)
+    probabilities, classes = probabilities_of(fitted, frame), fitted[1]
     added = pd.DataFrame(probabilities, columns=[f"p_{label}" for label in classes])
     added.insert(0, "prediction", pd.Categorical.from_codes(probabilities.argmax(axis=1), classes))
     scored = pd.concat([frame, added], axis=1).assign(model_version=1)

@@ -44,7 +44,7 @@ class Cases:
     def outputs(self) -> None:
         file, output = workload(self._folder, 1_000_000, "parquet"), self._folder / "scored.csv"
         self._race_training(file, {"scikit-learn, tuned": [*PEERS, "tuned", file, self._pickle]})
-        score = self._tallyflow("score", "m", file, "--output")
+        score = [*self._tallyflow("score", "m", file), "--output"]
         commands = {
             "scikit-learn, to CSV": [*PEERS, "tuned_score", file, self._pickle, output],
             "score to CSV": [*score, output],
@@ -53,6 +53,32 @@ class Cases:
             "evaluate": self._tallyflow("evaluate", "m", file),
         }
         race(f"Use a model on {file.name}", commands, self._repeats)
+
+    def estimator(self) -> None:
+        from peers import fit_frame, probabilities_of
+
+        from tallyflow.bayes_core import NaiveBayes
+
+        frame = observations(1_000_000).to_pandas()
+        print("\nA DataFrame of a million rows, in process")
+        for dtype in ("str", "category"):
+            table = frame.astype({name: dtype for name in frame if name[0] != "n"})
+            rows, labels = table.drop(columns="label"), table["label"]
+            theirs, ours, one = fit_frame(table), NaiveBayes("plain").fit(rows, labels), rows.iloc[[0]]
+            cases = {
+                "fit + predict_proba": (
+                    lambda table=table, rows=rows: probabilities_of(fit_frame(table), rows),
+                    lambda rows=rows, labels=labels: (
+                        NaiveBayes("plain").fit(rows, labels).predict_proba(rows)
+                    ),
+                ),
+                "one row": (partial(probabilities_of, theirs, one), partial(ours.predict_proba, one)),
+            }
+            for name, calls in cases.items():
+                peer, own = (min(timeit.repeat(call, number=1, repeat=5)) * 1000 for call in calls)
+                print(
+                    f"  {dtype:9}{name:20} scikit-learn {peer:7.1f} ms, ours {own:6.1f} ms{peer / own:6.1f}x"
+                )
 
     def groups(self) -> None:
         rng, size = np.random.default_rng(0), 1_000_000

@@ -81,12 +81,6 @@ def save_picture(database: Database, figure: "Figure", path: Path) -> None:
     note(f"Wrote {path}.")
 
 
-def rate_format(coin: "Coin", listed: np.ndarray) -> str:
-    """Enough decimals to tell the ends of the narrowest interval apart."""
-    narrowest = (coin.upper - coin.lower)[listed].min()
-    return f".{int(np.clip(np.ceil(-np.log10(max(narrowest, 1e-12))) + 1, 4, 12))}f"
-
-
 def _figures(coin: "Coin", view: CoinView, level: float, in_detail: bool) -> dict[str, np.ndarray]:
     figures = coin.interval(level)._asdict()
     if view.above is not None:
@@ -106,7 +100,7 @@ def _figures(coin: "Coin", view: CoinView, level: float, in_detail: bool) -> dic
 
 def _print_groups(coin: "Coin", figures: dict[str, np.ndarray]) -> None:
     listed = np.sort(np.argsort(-coin.trials, kind="stable")[:MOST_LISTED])
-    rates = rate_format(coin, listed)
+    rates = f".{coin.decimals(listed)}f"
     columns = {"successes": coin.successes, "trials": coin.trials, "mean": coin.mean} | figures
     formats = {
         "successes": ",",

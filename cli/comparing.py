@@ -2,7 +2,6 @@
 
 from typing import Annotated
 
-import numpy as np
 from pydantic import Field
 
 from ..bayes_core.coin.compare import Comparison, compare_groups
@@ -10,7 +9,7 @@ from ..configs.base import Settings
 from ..flows.exports.as_json import groups, summary
 from ..flows.stored import load_model
 from ..storage.database.database import Database
-from .coins import MOST_LISTED, Picture, rate_format, save_picture
+from .coins import MOST_LISTED, Picture, save_picture
 from .flags import FLAT, Db, Json, Reference
 from .terminal import print_json, say, table
 
@@ -71,7 +70,7 @@ def _print(comparison: Comparison, level: float) -> None:
     coin, listed = comparison.coin, comparison.ranking[:MOST_LISTED]
     by, rates, (lower, upper) = (
         ", ".join(coin.layout.by),
-        rate_format(coin, np.array(listed)),
+        f".{coin.decimals(listed)}f",
         coin.interval(level),
     )
     say(f"Prior: {coin.prior.description}. Intervals hold {level * 100:g}%.")

@@ -84,11 +84,7 @@ def _print_details(version: str, metrics: Metrics) -> None:
             [[label, *row] for label, row in zip(labels, metrics.confusion, strict=True)],
         )
     else:
-        mistakes = [
-            (n, t, p) for t, row in enumerate(metrics.confusion) for p, n in enumerate(row) if n and t != p
-        ]
-        rows = [(labels[t], labels[p], n) for n, t, p in sorted(mistakes, reverse=True)[:10]]
-        table(["most often, true", "was taken for", "rows"], rows, text_columns=2)
+        table(["most often, true", "was taken for", "rows"], metrics.commonest_mistakes(10), text_columns=2)
     say()
     bins = [(entry.predicted, entry.observed, entry.rows) for entry in metrics.calibration]
     table(["probability given", "came true", "rows"], bins, text_columns=0)

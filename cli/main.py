@@ -25,6 +25,7 @@ COMMANDS = {
         "evaluate": ("evaluating", "Measure a classifier on labelled files."),
         "compare": ("comparing", "Say which of a coin's groups is best."),
         "show": ("showing", "Describe a version."),
+        "report": ("reporting", "Write one HTML page about a version."),
         "export": ("exporting", "Write a version as JSON, or as SQL that scores a table."),
     },
     "The database": {

@@ -19,6 +19,12 @@ def check_output(template: str) -> str:
     return template
 
 
+def check_report(path: str) -> str:
+    if not path.lower().endswith((".html", ".htm")):
+        raise TallyflowError(f"A report is an .html file, not {path!r}.")
+    return path
+
+
 def is_per_input(template: str) -> bool:
     return "{stem}" in template or "{hash}" in template
 

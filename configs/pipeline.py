@@ -8,12 +8,12 @@ from typing import Annotated, Any, Literal, Self
 from zoneinfo import available_timezones
 
 from cronsim import CronSim, CronSimError
-from pydantic import Field, ValidationError, field_validator, model_validator
+from pydantic import AfterValidator, Field, ValidationError, field_validator, model_validator
 
 from ..bayes_core.errors import TallyflowError, suggestion
 from .base import Name, Settings, Texts, describe, part_of
 from .models import ClassifierSettings, CoinSettings
-from .outputs import check_output
+from .outputs import check_output, check_report
 from .reading import ReadOptions
 from .scoring import Probability, ScoreSettings
 
@@ -69,6 +69,8 @@ class TrainingJob(Job):
     """What a removed or rewritten file means: `mirror` drops its old rows, `accumulate` keeps them."""
     duplicates: Literal["skip", "count"] | None = None
     """Whether the same content under another name is a copy to skip, or a repeat to count."""
+    report: Annotated[str, AfterValidator(check_report)] | None = None
+    """An .html report to write whenever a new version becomes current."""
 
     @property
     def patterns(self) -> tuple[str, ...]:
@@ -91,6 +93,8 @@ class ClassifierJob(ClassifierSettings, TrainingJob):
 class CoinJob(CoinSettings, TrainingJob):
     kind: Literal["coin"]
     """What the model is."""
+    lower_is_better: bool = False
+    """In its report, the best group is the one with the lowest rate."""
 
     @property
     def settings(self) -> CoinSettings:

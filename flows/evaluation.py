@@ -7,10 +7,10 @@ from itertools import chain
 
 import numpy as np
 
-from ..bayes_core.classifier import Classifier
+from ..bayes_core.classifier import Classifier, rows_in_a_block
 from ..bayes_core.decisions import Rule, rule_for
 from ..bayes_core.errors import TallyflowError, quoted
-from ..bayes_core.layout import MODELLED, Block, Kind
+from ..bayes_core.layout import MODELLED, Block
 from ..bayes_core.metrics import Metrics, Outcomes, metrics_of
 from ..bayes_core.numbers import require_counts
 from ..bayes_core.reading import read_codes
@@ -26,7 +26,6 @@ from ..storage.tables.locations import shown
 from ..storage.tables.sources import Source, find_sources
 from ..storage.tables.table import Request, Table
 from .cluster import map_on, parts_of
-from .scorers import rows_in_a_block
 from .stored import load_model
 
 
@@ -107,9 +106,7 @@ def _outcomes_of(table: Table, model: Classifier, rule: Rule) -> tuple[Outcomes,
         return Outcomes.of(probabilities, truth[kept].clip(max=classes), weights, rule), int((~kept).sum())
 
     names = [*filter(None, [layout.target, count_column]), *layout.names(*MODELLED)]
-    request = Request(
-        names, {layout.target, *layout.names(Kind.CATEGORY)}, most_rows=rows_in_a_block(classes)
-    )
+    request = Request.of(layout, names, rows_in_a_block(classes))
     running, skipped = RunningSum(Outcomes.sum), 0
     running.add(Outcomes.of(np.empty((classes, 0)), np.empty(0, np.intp), None, rule))
     for outcomes, unlabelled in table.map(request, of_block):

@@ -26,7 +26,7 @@ def count_table(table: Table, recipe: Recipe) -> Any:
     try:
         for part in table.map(recipe.request, lambda block, _: recipe.count(block, running.merged)):
             running.add(part)
-        tally = running.total()
+        tally = running.as_part()
         recipe.check_file(tally)
     except FileError:
         raise

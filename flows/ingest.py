@@ -22,6 +22,8 @@ from .layouts import classifier_layout, coin_layout, named_columns
 from .recipes import AnyLayout, AnyTally
 from .stored import StoredModel, load_model
 
+_FILES_TO_GUESS_FROM = 50
+
 
 @dataclass
 class Draft:
@@ -105,7 +107,7 @@ def _count_and_infer(
     known = {name: known[name] for name in undeclared if name in known and known[name].kind not in UNREAD}
     layout = replace(layout, columns=tuple(known.get(column.name, column) for column in layout.columns))
     if unknown := [name for name in undeclared if name not in known]:
-        largest = max(tables, key=lambda table: table.source.size)
+        largest = sorted(tables, key=lambda table: -table.source.size)[:_FILES_TO_GUESS_FROM]
         (layout,) = map_on(
             tallies.options.scheduler, partial(_guess, layout=layout, unknown=unknown), [largest]
         )
@@ -119,9 +121,9 @@ def _count_and_infer(
     return layout, files, tally
 
 
-def _guess(table: Table, layout: Layout, unknown: list[str]) -> Layout:
-    head = table.head(Request(unknown))
-    return layout if head is None else guess_kinds(layout, unknown, head)
+def _guess(tables: Sequence[Table], layout: Layout, unknown: list[str]) -> Layout:
+    heads = (table.head(Request(unknown)) for table in tables)
+    return guess_kinds(layout, unknown, filter(None, heads))
 
 
 def _latest(database: Database, name: str, settings: ModelSettings) -> StoredModel | None:

@@ -6,8 +6,8 @@ import pyarrow as pa
 
 from ..bayes_core.coin.tally import CoinLayout
 from ..bayes_core.errors import TallyflowError, suggestion
-from ..bayes_core.kinds import is_named_as_id
-from ..bayes_core.layout import Column, Kind, Layout
+from ..bayes_core.kinds import as_declared
+from ..bayes_core.layout import Kind, Layout
 from ..bayes_core.limits import MAX_COLUMNS
 from ..bayes_core.values import fold
 from ..configs.models import ClassifierSettings, CoinSettings, ModelSettings
@@ -58,22 +58,12 @@ def classifier_layout(settings: ClassifierSettings, tables: Sequence[Table]) -> 
     )
 
     target, *count_column = (fields.pop(fold(name)).name for name in _required(settings))
-    columns = [_column(field, declared.get(key), settings) for key, field in fields.items()]
     is_sampled = settings.method == "auto"
+    columns = [as_declared(field, declared.get(key), is_sampled) for key, field in fields.items()]
     layout = Layout(
         target, tuple(columns), next(iter(count_column), None), settings.case_sensitive, is_sampled
     )
-    return layout, [column.name for column in columns if column.kind == Kind.EMPTY]
-
-
-def _column(field: pa.Field, kind: Kind | None, settings: ClassifierSettings) -> Column:
-    if pa.types.is_nested(field.type) and kind in (None, Kind.IGNORED):
-        return Column(field.name, Kind.NESTED, "lists or records")
-    if kind == Kind.IGNORED and is_named_as_id(field.name) and settings.method == "auto":
-        return Column(
-            field.name, Kind.IDENTIFIER, "ignored, and named as an id"
-        )  # so a holdout still heeds it
-    return Column(field.name, kind or Kind.EMPTY)
+    return layout, layout.names(Kind.EMPTY)
 
 
 def _required(settings: ClassifierSettings) -> list[str]:

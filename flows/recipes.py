@@ -8,7 +8,7 @@ from typing import Any, Protocol
 
 from ..bayes_core.coin.tally import CoinLayout, CoinTally, count_flips
 from ..bayes_core.counting import count_block
-from ..bayes_core.layout import Block, Kind, Layout
+from ..bayes_core.layout import Block, Layout
 from ..bayes_core.tally import Tally
 from ..storage.tables.table import Request
 
@@ -31,7 +31,7 @@ class Recipe(Protocol):
 class ClassifierRecipe(Recipe):
     def __init__(self, layout: Layout) -> None:
         self._layout = layout
-        self.request = Request(layout.read, {layout.target, *layout.names(Kind.CATEGORY)})
+        self.request = Request.of(layout, layout.read)
         self.identity = asdict(layout) | {"columns": sorted(layout.kinds.items())}
 
     def count(self, block: Block, so_far: Tally | None) -> Tally:

@@ -8,7 +8,7 @@ import numpy as np
 import pyarrow as pa
 
 from ..bayes_core.arrays import Floats, Ints
-from ..bayes_core.classifier import softmax
+from ..bayes_core.classifier import rows_in_a_block, softmax
 from ..bayes_core.decisions import rule_for
 from ..bayes_core.drift import Drift, column_drift, observe, prediction_drift
 from ..bayes_core.explanations import Explainer
@@ -20,8 +20,6 @@ from .stored import StoredModel
 
 if TYPE_CHECKING:
     from ..bayes_core.coin.model import Coin
-
-_SCORES_IN_A_BLOCK = 1 << 20
 
 
 @dataclass(frozen=True)
@@ -50,10 +48,6 @@ def scorer_for(model: StoredModel, settings: ScoreSettings) -> Scorer:
     return CoinScorer(model.fitted)
 
 
-def rows_in_a_block(numbers_a_row: int) -> int:
-    return min(max(_SCORES_IN_A_BLOCK // numbers_a_row, 256), 1 << 16)
-
-
 class ClassifierScorer:
     def __init__(self, trained: Trained, settings: ScoreSettings) -> None:
         self._trained, self._settings = trained, settings
@@ -63,9 +57,7 @@ class ClassifierScorer:
         self._top = settings.top and min(settings.top, len(model.classes))
         width = len(model.classes) + (len(model.terms) + settings.explain if settings.explain else 0)
         layout = model.layout
-        self.request = Request(
-            layout.names(*MODELLED), layout.names(Kind.CATEGORY), most_rows=rows_in_a_block(width)
-        )
+        self.request = Request.of(layout, layout.names(*MODELLED), rows_in_a_block(width))
         self.number_columns = layout.names(Kind.NUMBER)
         self.fields = [pa.field(name, kind) for name, kind in self._names_and_types()]
 

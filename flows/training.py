@@ -48,10 +48,12 @@ def train(
     draft = ingest(
         FileTallies(database, name, options), name, _sources(database, patterns), settings, duplicates
     )
-    fitted = fit(draft)
-    with locked(
-        database, name
-    ):  # only now: it builds on no version, and a failure should leave nothing behind
+    return store_training(database, draft, fit(draft), alias)
+
+
+def store_training(database: Database, draft: Draft, fitted: Fit, alias: str) -> Outcome:
+    # It builds on no version, so it takes the lock only now, and a failure before leaves nothing behind.
+    with locked(database, draft.name):
         return _store_training(database, draft, fitted, alias)
 
 

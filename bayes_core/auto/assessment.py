@@ -1,5 +1,6 @@
 """How well a fitted model should do on new rows, and what else was tried."""
 
+from ..metrics import Metrics
 from ..records import record
 
 
@@ -23,3 +24,4 @@ class Assessment:
     held_out_rows: int = 0
     grouped_by: str | None = None  # the identifier whose rows were kept on one side
     leaks: tuple[str, ...] = ()  # columns that all but give the target away
+    metrics: Metrics | None = None  # in full, on the same rows

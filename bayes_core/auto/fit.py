@@ -1,6 +1,7 @@
 """Fitting the default method: grow models on several splits, blend their stages, and keep what does best."""
 
 import numpy as np
+from threadpoolctl import threadpool_limits
 
 from ..arrays import Floats
 from ..classifier import Classifier
@@ -12,7 +13,7 @@ from .growth import Trial, grow
 from .holdout import Holdout
 from .leaks import leaking_columns
 from .member import Member, Problem
-from .rows import distinct_rows, splits
+from .rows import Rows, distinct_rows, splits
 from .textbook import plain_evidence
 
 BASE_RATE, PLAIN = "base rate", "plain"
@@ -24,7 +25,12 @@ def fit_auto(counts: Counts) -> tuple[Classifier, Assessment]:
     """A pure function of the counts, which must have been made with a sample."""
     if counts.sample is None:
         raise ValueError("The auto method needs counts with a sample: set Layout.sampled.")
-    rows = distinct_rows(counts, counts.sample)
+    # The number of threads changes how sums round, and with that which rules are picked.
+    with threadpool_limits(1, "blas"):
+        return _fit(counts, distinct_rows(counts, counts.sample))
+
+
+def _fit(counts: Counts, rows: Rows) -> tuple[Classifier, Assessment]:
     problem, all_splits = Problem.of(counts, rows), splits(rows, *_folds(len(rows)))
     members = [Member(problem, split, len(all_splits)) for split in all_splits]
     grids, no_bias = problem.gates.grids, np.zeros(len(counts.classes))
@@ -61,6 +67,7 @@ def fit_auto(counts: Counts) -> tuple[Classifier, Assessment]:
         int(holdout.counts.sum()),
         rows.grouped_by,
         leaks,
+        holdout.metrics(evidence[chosen], model),
     )
 
 

@@ -5,6 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..arrays import Floats, Ints, Mask
+from ..classifier import Classifier, softmax
+from ..decisions import rule_for
+from ..metrics import Metrics, Outcomes, metrics_of
 from .rows import Rows, Split, thin
 from .weighing import Floats32, losses_and_probabilities, weigh
 
@@ -44,6 +47,15 @@ class Holdout:
 
     def accuracy(self, evidence: np.ndarray) -> float:
         return self.mean((evidence + self.log_prior[:, None]).argmax(axis=0) == self.labels)
+
+    def metrics(self, evidence: np.ndarray, model: Classifier) -> Metrics:
+        """As `evaluate` would give them. Weights undo the sampling, so the confusion matrix is an estimate."""
+        running_total = np.rint(np.cumsum(self.shares) * self.counts.sum()).astype(np.int64)
+        probabilities = softmax(evidence + self.log_prior[:, None])
+        outcomes = Outcomes.of(
+            probabilities, self.labels, np.diff(running_total, prepend=0), rule_for(model, None, None)
+        )
+        return metrics_of(outcomes, model.class_names, np.exp(self.log_prior))
 
     def standard_error(self, values: Floats) -> float:
         """Of the mean of a value for each row. A group's rows count as one draw."""

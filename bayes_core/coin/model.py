@@ -90,6 +90,11 @@ class Coin:
             np.where(is_seen, self.upper.take(indices, mode="clip"), self.prior_upper),
         )
 
+    def decimals(self, groups: Sequence[int] | Ints) -> int:
+        """Enough to tell the ends of these groups' narrowest interval apart."""
+        narrowest = (self.upper - self.lower)[groups].min()
+        return int(np.clip(np.ceil(-np.log10(max(narrowest, 1e-12))) + 1, 4, 12))
+
     def mode(self) -> Floats:
         return self._each(lambda part: part.mode())
 

@@ -43,37 +43,42 @@ def _step_name() -> str:
     return f"{task_run.get_task_name()} {printable(subject)}"
 
 
-_STEP: dict[str, Any] = {
+STEP: dict[str, Any] = {
     "cache_policy": NO_CACHE,  # only our own database can say what is done
     "persist_result": False,
     "retries": 2,
     "retry_delay_seconds": [2, 10],
     "retry_condition_fn": _is_worth_retrying,
-    "task_run_name": _step_name,
 }
+_NAMED_STEP: dict[str, Any] = STEP | {"task_run_name": _step_name}
 
 
-@task(**_STEP)
+@task(**_NAMED_STEP)
 def ingest(run: TrainingRun) -> Draft | None:
     return run.ingest()
 
 
-@task(**_STEP)
+@task(**_NAMED_STEP)
 def train(run: TrainingRun, draft: Draft) -> Fit:
     return run.train(draft)
 
 
-@task(**_STEP)
+@task(**_NAMED_STEP)
 def persist(run: TrainingRun, draft: Draft, fitted: Fit) -> None:
     run.persist(draft, fitted)
 
 
-@task(name="find inputs", **_STEP)
+@task(name="report", **_NAMED_STEP)
+def write_report(run: TrainingRun) -> None:
+    run.report()
+
+
+@task(name="find inputs", **_NAMED_STEP)
 def find_inputs(run: ScoringRun) -> list[Source]:
     return run.pending()
 
 
-@task(**_STEP)
+@task(**_NAMED_STEP)
 def score(run: ScoringRun, source: Source) -> None:
     run.score(source)
 
@@ -87,6 +92,8 @@ def train_model(pipeline: str, name: str) -> State[Any]:
         if (draft := ingest(run)) is not None:
             unwalked: Any = quote(draft)  # or Prefect searches every count for futures
             persist(run, unwalked, quote(train(run, unwalked)))  # type: ignore[arg-type]
+        if run.needs_report():
+            write_report(run)
     return _conclude(run)
 
 

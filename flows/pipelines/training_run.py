@@ -4,6 +4,7 @@ import json
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
+from pathlib import Path
 from typing import Any
 
 from ...bayes_core.errors import TallyflowError, counted
@@ -24,7 +25,7 @@ from ..file_tallies import FileTallies
 from ..fit import Fit, fit
 from ..ingest import Draft, ingest, revise
 from ..persist import persist
-from ..stored import StoredModel, has_model, load_current
+from ..stored import StoredModel, has_model, load_current, load_model
 from ..summaries import training_lines
 from .job_run import JobRun, culprit
 from .project import Project
@@ -40,7 +41,7 @@ class TrainingRun(JobRun):
         self._patterns_to_hold_out = self.job.holdout if isinstance(self.job, ClassifierJob) else ()
         self._parent: StoredModel | None = None
         self._counted: list[CountedFile] = []
-        self._decisions = Decisions()
+        self._decisions, self._is_promoted = Decisions(), False
         self._applied: dict[str, Any] = {}  # the job's settings when it last made a current version
 
     def ingest(self) -> Draft | None:
@@ -93,6 +94,7 @@ class TrainingRun(JobRun):
             for measured, metrics in ((model, new), (self._parent, old)):
                 if measured is not None and metrics is not None:
                     add_evaluation(connection, measured.version.id, [str(s.path) for s in holdout], metrics)
+        self._is_promoted = not is_worse
         results, warnings = training_lines(model)
         self.results += results
         self.warnings += draft.notes + warnings
@@ -103,6 +105,23 @@ class TrainingRun(JobRun):
                 f"and the margin is {margin:g}."
             )
         return model
+
+    def needs_report(self) -> bool:
+        return (
+            self.job.report is not None
+            and has_model(self.database, self.name)
+            and (self._is_promoted or not self._report_path().exists())
+        )
+
+    def report(self) -> None:
+        from ..report.page import write_report
+
+        model = load_model(self.database, self.name)
+        write_report(self.database, model, self._report_path(), getattr(self.job, "lower_is_better", False))
+        self.results.append(f"Wrote {shown(self._report_path())}.")
+
+    def _report_path(self) -> Path:
+        return path_of(str(self.job.report), self.project.folder)
 
     def _load_state(self) -> None:
         if not has_model(self.database, self.name):

@@ -5,6 +5,7 @@ from typing import Any
 from sqlalchemy import Connection, text
 
 from .evaluations import log_losses
+from .runs import moved_columns
 from .versions import aliases_of, find_version
 
 
@@ -29,4 +30,14 @@ def list_versions(connection: Connection, name: str) -> list[dict[str, Any]]:
             **{f"{key}_log_loss": losses.get(row.version, {}).get(key) for key in ("held_out", "evaluated")},
         }
         for row in connection.execute(query, {"name": current.model})
+    ]
+
+
+def list_scoring_runs(connection: Connection, name: str, last: int) -> list[dict[str, Any]]:
+    """Newest first."""
+    query = text("SELECT * FROM scoring_runs WHERE model = :name ORDER BY run DESC LIMIT :last")
+    return [
+        dict(row)
+        | {"finished_at": str(row["finished_at"])[:16], "moved": moved_columns(connection, row["run"])}
+        for row in connection.execute(query, {"name": name, "last": last}).mappings().all()
     ]

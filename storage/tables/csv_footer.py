@@ -49,7 +49,7 @@ def without_footer(chunk: bytes, header: Header, splitter: RowSplitter, footer_r
 
 def _footer(rows: list[Row], columns: int) -> list[Row]:
     """The closing rows that look like notes or totals, unless rows among the data look the same."""
-    odd = [_is_total(row) or (columns > 2 and _is_note(row)) for row in rows]
+    odd = [_is_total(row) or row.filled == ["```"] or (columns > 2 and _is_note(row)) for row in rows]
     first = odd.index(True) if any(odd) else 0
     return rows[first:] if first and all(odd[first:]) else []
 
@@ -60,4 +60,4 @@ def _is_total(row: Row) -> bool:
 
 
 def _is_note(row: Row) -> bool:
-    return row.extent == 1 and (len(row.cells[0].split()) >= 4 or row.cells[0].startswith(("#", "```", "*")))
+    return row.extent == 1 and (len(row.cells[0].split()) >= 4 or row.cells[0].startswith(("#", "*")))

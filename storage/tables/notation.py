@@ -24,9 +24,9 @@ def _written_with(decimal: str) -> str:
 
 
 def _dressed(number: str) -> str:
-    """With a currency, a percent sign or an accountant's brackets."""
+    """With a currency, a percent sign, or an accountant's brackets or trailing minus."""
     amount = f"{_CURRENCY}{_GAP}[{_SIGNS}]?{number}|{number}(?:{_GAP}{_CURRENCY})?"
-    return f"[{_SIGNS}]?(?:{amount}|{number}{_GAP}%)|\\((?:{amount})\\)"
+    return f"[{_SIGNS}]?(?:{amount}|{number}{_GAP}%)|\\((?:{amount})\\)|{number}-"
 
 
 def decimal_evidence(cells: pa.Array) -> str | None:
@@ -78,6 +78,7 @@ def as_plain_numbers(
 
 
 def _undressed(texts: pa.Array, decimal: str) -> pa.Array:
+    texts = pc.replace_substring_regex(texts, "^(.*)-$", r"-\1")
     texts = pc.replace_substring_regex(texts, "[(\u2212]", "-")
     texts = pc.replace_substring_regex(texts, f"[^\\deE%{decimal}+-]", "")
     return pc.replace_substring(pc.replace_substring(texts, ",", "."), "%", "e-2")
@@ -94,6 +95,8 @@ def _suspects(texts: pa.Array, points_are_decimal: bool) -> np.ndarray:
         short = np.flatnonzero(np.diff(offsets) <= _LONGEST_NUMBER)
         odd_before = np.concatenate([[0], np.cumsum(odd, dtype=np.int32)]) if len(short) else np.empty(0)
         suspect[short] = odd_before[offsets[short + 1] - offsets[0]] > odd_before[offsets[short] - offsets[0]]
+    if len(used):
+        suspect |= data.take(offsets[1:] - 1, mode="clip") == ord("-")
     if not points_are_decimal and len(used):
         suspect |= (data.take(offsets[1:] - 4, mode="clip") == ord(".")) & (np.diff(offsets) > 4)
     return np.flatnonzero(suspect)

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -15,6 +16,7 @@ from .sources import FileError
 
 BLOCK_ROWS = 1 << 17
 _BLOCK_BYTES = 1 << 25
+_DICTIONARY_BYTES = 1 << 20  # where most writers give a dictionary up
 
 
 class ParquetFile:
@@ -28,7 +30,7 @@ class ParquetFile:
     def batches(
         self, names: Sequence[str], coded: Collection[str], is_peek: bool = False
     ) -> Iterator[Parsed]:
-        texts = [name for name in names if name in coded and _is_text(self.schema.field(name).type)]
+        texts = [name for name in names if name in coded and name in self._dictionary_columns]
         rows = min(self._block_rows(len(names)), 4096 if is_peek else BLOCK_ROWS)
         is_large = self._metadata.num_rows > 10_000
         with self._opened(metadata=self._metadata, read_dictionary=texts) as file:
@@ -51,6 +53,23 @@ class ParquetFile:
 
     def place_of(self, row: int) -> str:
         return f"row {row + 1:,}"
+
+    @cached_property
+    def _dictionary_columns(self) -> set[str]:
+        """The text columns stored as small dictionaries. Arrow is very slow to read others as dictionaries."""
+        if not self.row_groups:
+            return set()
+        group, texts = (
+            self._metadata.row_group(self.row_groups[0]),
+            {f.name for f in self.schema if _is_text(f.type)},
+        )
+        chunks = map(group.column, range(group.num_columns))
+        return texts & {
+            chunk.path_in_schema
+            for chunk in chunks
+            if chunk.has_dictionary_page
+            and chunk.total_uncompressed_size < _DICTIONARY_BYTES + 3 * chunk.num_values
+        }
 
     def _block_rows(self, columns: int) -> int:
         stored = sum(

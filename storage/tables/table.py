@@ -7,15 +7,14 @@ from copy import copy
 from dataclasses import dataclass
 from typing import TypeVar
 
-import numpy as np
 import pyarrow as pa
 
-from ...bayes_core.arrays import mask, pc, strings
+from ...bayes_core.arrays import mask, pc
 from ...bayes_core.errors import CellError, quoted, suggestion
-from ...bayes_core.layout import Block
+from ...bayes_core.layout import Block, Kind, Layout
 from ...bayes_core.limits import MAX_CELL_BYTES, MAX_COLUMNS
 from ...bayes_core.parallel import ordered_map
-from ...bayes_core.values import coded, fold, keys_of
+from ...bayes_core.values import fold, without_marks
 from ...configs.reading import ReadOptions
 from .csv_file import CsvFile
 from .parquet_file import ParquetFile
@@ -24,6 +23,7 @@ from .sources import FileError, Source, magic_of, partition_of
 
 T = TypeVar("T")
 
+_TEXT_BYTES = 1 << 22  # in a block. Its words take about twenty times that
 _OTHER_FORMATS = {
     b"PK\x03\x04": "an Excel workbook or a zip archive",
     b"\xd0\xcf\x11\xe0": "an Excel workbook",
@@ -37,7 +37,14 @@ class Request:
     values: Sequence[str]  # read as values. One that the file lacks is all missing
     coded: Collection[str] = ()  # of those, the ones with few distinct values
     passed: Sequence[str] = ()  # also wanted exactly as they are in the file
+    texts: Collection[str] = ()  # of the values, the ones that will be split into words
     most_rows: int = 1 << 18  # in a block, for work whose memory is large for each row
+
+    @staticmethod
+    def of(layout: Layout, names: Sequence[str], most_rows: int = most_rows) -> "Request":
+        """Some of a classifier's columns."""
+        coded = {layout.target, *layout.names(Kind.CATEGORY)}.intersection(names)
+        return Request(names, coded, texts=layout.names(Kind.TEXT), most_rows=most_rows)
 
 
 class Table:
@@ -127,8 +134,10 @@ class Table:
         for cells, empty in self._file.batches(names, few_values, is_peek):
             for key, value in self._partition.items():
                 cells = cells.append_column(key, pa.repeat(pa.scalar(value, pa.string()), len(cells)))
-            for start in range(0, len(cells), request.most_rows):
-                yield Block(cells.slice(start, request.most_rows), first_row + start)
+            text_bytes = sum(cells[own].nbytes for name in request.texts if (own := self.find(name)))
+            rows = max(min(request.most_rows, len(cells) * _TEXT_BYTES // max(text_bytes, _TEXT_BYTES)), 1)
+            for start in range(0, len(cells), rows):
+                yield Block(cells.slice(start, rows), first_row + start)
             first_row, empty_rows = first_row + len(cells), empty_rows + empty
             if not is_peek:
                 watcher.get()(self.source.path.name, first_row, self._file.estimated_rows(self.source.size))
@@ -147,17 +156,9 @@ class Table:
                     "it holds lists or records, and a model needs single values.", f"column {own!r}"
                 )
             _check_cell_sizes(cells[own], own, raw.first_row)
-            values[name] = self._without_marks(self._file.as_values(own, cells[own]))
+            values[name] = without_marks(self._file.as_values(own, cells[own]), self.options.missing)
         block = pa.record_batch(values) if values else cells.select([])
         return Block(block, raw.first_row), cells.select([self.find(name) for name in request.passed])
-
-    def _without_marks(self, cells: pa.Array) -> pa.Array:
-        if not self.options.missing:
-            return cells
-        column = coded(cells)
-        marks = keys_of(strings([mark.strip() for mark in self.options.missing]))
-        is_mark = mask(pc.is_in(keys_of(column.spellings), marks))[column.codes]
-        return cells.take(pa.array(np.arange(len(cells)), mask=is_mark)) if is_mark.any() else cells
 
 
 def _open(source: Source, wanted: Collection[str], options: ReadOptions) -> CsvFile | ParquetFile:

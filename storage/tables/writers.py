@@ -14,6 +14,7 @@ from .csv_output import csv_lines
 from .locations import is_remote
 
 _ROW_GROUP_ROWS, _ROW_GROUP_BYTES = 100_000, 1 << 25
+_BLOCK_OVERHEAD = 1 << 15
 
 
 class CsvWriter:
@@ -52,6 +53,7 @@ class ParquetWriter:
         self._sink, self._schema = _sink(draft), schema
         self._writer: pyarrow.parquet.ParquetWriter | None = None
         self._waiting: list[pa.RecordBatch] = []
+        self._waiting_rows = self._waiting_bytes = 0
 
     def encode(self, cells: pa.RecordBatch) -> pa.RecordBatch:
         return cells
@@ -59,8 +61,9 @@ class ParquetWriter:
     def write(self, encoded: Any) -> None:
         schema = self._open(encoded.schema).schema
         self._waiting.append(encoded if encoded.schema == schema else encoded.cast(schema))
-        rows, size = sum(map(len, self._waiting)), sum(cells.nbytes for cells in self._waiting)
-        if rows >= _ROW_GROUP_ROWS or size >= _ROW_GROUP_BYTES or len(self._waiting) > 256:
+        self._waiting_rows += len(encoded)
+        self._waiting_bytes += encoded.nbytes + _BLOCK_OVERHEAD
+        if self._waiting_rows >= _ROW_GROUP_ROWS or self._waiting_bytes >= _ROW_GROUP_BYTES:
             self._flush()
 
     def close(self) -> None:
@@ -82,6 +85,7 @@ class ParquetWriter:
 
     def _flush(self) -> None:
         waiting, self._waiting = self._waiting, []
+        self._waiting_rows = self._waiting_bytes = 0
         if waiting:
             self._open(self._schema).write_table(pa.Table.from_batches(waiting).combine_chunks())
 

@@ -50,6 +50,12 @@ def test_a_kind_from_typed_cells_and_from_text(name, cells, kind):
     assert kind_of(name, cells) == kind_of(name, pa.array(cells).cast(pa.string())) == kind
 
 
+def test_amounts_with_a_unit_are_not_silently_labels():
+    with pytest.raises(ValueError, match=r"'30\.5 mm' is not a number"):
+        kind_of("x", [f"{30 + i}.5 mm" for i in range(40)])
+    assert kind_of("x", ["36 months", "60 months"] * 30) == "category"
+
+
 @pytest.mark.parametrize(
     ("usual", "odd", "kind"),
     [

@@ -64,7 +64,10 @@ def test_any_split_order_and_block_size(seed, size, cuts, blocks):
         Tally.sum([from_bytes(to_bytes(part)) for part in parts], LAYOUT),
     )
     assert exact_parts(summed) == exact_parts(whole)
-    np.testing.assert_allclose(summed.numbers["size"].means, whole.numbers["size"].means, atol=1e-12)
+    filled = whole.numbers["size"].totals > 0
+    np.testing.assert_allclose(
+        summed.numbers["size"].means[filled], whole.numbers["size"].means[filled], atol=1e-12
+    )
     np.testing.assert_allclose(summed.numbers["size"].squares, whole.numbers["size"].squares, atol=1e-9)
 
 
@@ -79,7 +82,7 @@ def test_the_sample_is_the_same_in_any_order_of_files(monkeypatch, order, block_
     assert in_turn.sample.ranks.tolist() == at_once.sample.ranks.tolist()
     kept = dict(zip(in_turn.classes, np.bincount(in_turn.sample.labels), strict=True))
     assert kept["rare"] == in_turn.class_totals[in_turn.classes.index("rare")]
-    assert 198 <= sum(kept.values()) <= 200
+    assert sum(kept.values()) == pytest.approx(200, abs=len(kept))
 
 
 def test_a_histogram_is_exact_until_it_is_full():

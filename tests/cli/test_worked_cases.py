@@ -185,3 +185,9 @@ def test_a_class_keeps_its_spelling(tf):
     tf.train(TABLE_T)
     tf("update", "m", write("more.csv", "colour,size,label\n" + "red,S,YES\n" * 9))
     assert "p_yes" in tf.score("colour,size\nred,S\n")[0]
+
+
+def test_spellings_are_shown_composed_and_near_twins_are_named(tf):
+    tf.train("x,label\ne\u0301,a\nred,b\nred.,b\n")
+    assert "has both 'red' and 'red.'" in tf.err
+    assert ("x", "\u00e9", "a", 1) in tf.counts()

@@ -60,6 +60,7 @@ def test_the_examples(tf, run, monkeypatch):
             said = run()
     assert "0.6485" in said
     assert len(read_csv("shop/scored/april.csv")) == 500
+    assert "short form" in Path("shop/reports/signup.html").read_text()
     assert [
         float(read_csv(f"items/scored/{n}.csv")[0]["p_C1"]) for n in ("one_item", "three_items")
     ] == pytest.approx([5 / 9, 24 / 29])
@@ -292,3 +293,26 @@ def test_drift_limits_fail_the_run(tf, run):
     assert "spend is at" in run(succeeds=False)
     assert outputs() == ["moved.csv", "tiny.csv"]
     assert "spend (PSI" in tf("status", "pipeline.toml").partition("Drift in the latest files")[2]
+
+
+def test_our_tasks_in_a_users_own_flow(tf, prefect_server):
+    from prefect import flow
+
+    from tallyflow.flows import tasks
+
+    @flow
+    def weekly():
+        tasks.train(
+            write("a.csv", TABLE_T.replace(",", ":")), "m", target="label", method="plain", delimiter=":"
+        )
+        version = tasks.update("m", [write("b.csv", more(1))])
+        scored = tasks.score(version, write("new.csv", NEW), "{stem}-scored.csv", top=1)
+        return (
+            version,
+            scored,
+            tasks.evaluate(version, "b.csv").rows,
+            tasks.coin("b.csv", "c", outcome="label"),
+        )
+
+    version, scored, rows, coin = weekly()
+    assert (version, read_csv(scored[0])[0]["class_1"], rows, coin) == ("m@2", "yes", 1, "c@1")
