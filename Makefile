@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test check
+.PHONY: demo test check docs
 
 demo: .venv/.base ## Install, then write and run the example pipeline
 	$(BIN)/tallyflow init example
@@ -15,6 +15,9 @@ check: .venv/.dev ## Lint, and check types and layers
 	$(BIN)/ruff format --check .
 	$(BIN)/pyright
 	$(BIN)/lint-imports
+
+docs: .venv/.base ## Write the generated reference pages
+	$(BIN)/python docs/generate.py
 
 $(BIN)/python:
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Tallyflow needs Python 3.11 or later: make PYTHON=python3.11")'

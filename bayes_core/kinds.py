@@ -27,7 +27,7 @@ def as_declared(field: pa.Field, kind: str | None, is_sampled: bool) -> Column:
     if pa.types.is_nested(field.type) and kind in (None, Kind.IGNORED):
         return Column(field.name, Kind.NESTED, "lists or records")
     if kind == Kind.IGNORED and is_sampled and is_named_as_id(field.name):
-        return Column(field.name, Kind.IDENTIFIER, "ignored, and named as an id")  # so a holdout heeds it
+        return Column(field.name, Kind.IDENTIFIER, "ignored, named as an id")  # so a holdout heeds it
     return Column(field.name, kind or Kind.EMPTY)
 
 
@@ -40,8 +40,8 @@ def infer(name: str, profile: Profile) -> Column:
     is_many = profile.distinct >= FEWEST_IDENTIFIERS
     if is_named_as_id(name) and not is_measured:
         if is_many and rows_per_value < 100:
-            return Column(name, Kind.IDENTIFIER, "named as an id, with few rows a value")
-        return Column(name, Kind.CATEGORY, "named as an id, so its values are labels")
+            return Column(name, Kind.IDENTIFIER, "named as an id")
+        return Column(name, Kind.CATEGORY, "an id with many rows each")
     if profile.words == 0 and profile.codes == 0:
         return _infer_numbers(name, profile)
 
@@ -56,11 +56,11 @@ def infer(name: str, profile: Profile) -> Column:
         return Column(name, Kind.NUMBER, "numbers")
     is_wordy = np.average(profile.shapes.clip(min=1), weights=profile.counts) >= 3
     if is_wordy and (rows_per_value < 2 or (profile.distinct > 1000 and rows_per_value < 100)):
-        return Column(name, Kind.TEXT, "several words a cell, seldom repeated")
+        return Column(name, Kind.TEXT, "several words a cell")
     if is_many and rows_per_value < 1.1:
-        return Column(name, Kind.IDENTIFIER, "nearly every value is different")
+        return Column(name, Kind.IDENTIFIER, "values seldom repeat")
     if profile.words == 0:
-        return Column(name, Kind.CATEGORY, "codes: leading zeros or very many digits")
+        return Column(name, Kind.CATEGORY, "leading zeros or 16+ digits")
     return Column(name, Kind.CATEGORY, "words among numbers" if profile.numbers else "labels")
 
 
@@ -71,7 +71,7 @@ def _infer_numbers(name: str, profile: Profile) -> Column:
         # Measurements would collide by chance, at least as often as draws from a uniform range.
         sketched_collisions = profile.numbers * len(profile.counts) / (2 * (profile.high - profile.low + 1))
         if sketched_collisions >= 10:
-            return Column(name, Kind.IDENTIFIER, "whole numbers that never repeat")
+            return Column(name, Kind.IDENTIFIER, "whole numbers, no repeats")
     return Column(name, Kind.NUMBER, "numbers")
 
 

@@ -40,7 +40,7 @@ COMMANDS = {
 }
 
 
-def build_app() -> App:
+def build_app(arguments: Sequence[str]) -> App:
     app = App(
         name="tallyflow",
         help="Probabilities from tables of observations, on a schedule.",
@@ -52,9 +52,10 @@ def build_app() -> App:
     for title, commands in COMMANDS.items():
         group = Group.create_ordered(title)
         for place, (name, (module, summary)) in enumerate(commands.items()):
-            app.command(
-                f"{__package__}.{module}:{name}", name=name, help=summary, group=group, sort_key=place
-            )
+            brief = (
+                None if name in arguments[:1] else summary
+            )  # or it would hide the command's own, longer help
+            app.command(f"{__package__}.{module}:{name}", name=name, help=brief, group=group, sort_key=place)
     app.register_install_completion_command()
     other = Group.create_ordered("Other")
     for flag in ("--help", "--version", "--install-completion"):
@@ -63,8 +64,9 @@ def build_app() -> App:
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
+    arguments = sys.argv[1:] if arguments is None else arguments
     try:
-        return build_app()(arguments, exit_on_error=False, print_error=False) or 0
+        return build_app(arguments)(arguments, exit_on_error=False, print_error=False) or 0
     except KeyboardInterrupt:
         print("Stopped.", file=sys.stderr)
         return 130

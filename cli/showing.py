@@ -56,7 +56,7 @@ def describe_classifier(model: StoredModel, in_full: bool = False) -> None:
         say(f"... of {len(facts['classes']):,} classes.")
     say()
     table(
-        ["column", "kind", "why", "evidence (bits)"],
+        ["column", "kind", "why", "evidence, bits"],
         [
             (
                 c["name"],

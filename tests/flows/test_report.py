@@ -13,7 +13,7 @@ def test_a_classifier(tf, engine):
     assert f"right {accuracy:.1%} of the time" in page
     assert all(
         part in page
-        for part in ("Textbook naive Bayes", "<circle", "Confusion matrix", "Préstige", 'moved">spend')
+        for part in ("Plain naive Bayes", "<circle", "Confusion matrix", "Préstige", 'moved">spend')
     )
     assert not re.search(r"https?:|<script|<link", page)
 
