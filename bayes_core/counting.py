@@ -47,6 +47,8 @@ def _count(
 ) -> Tally:
     classes, labels, label_counts = _read_labels(cells[layout.target], weights, layout)
     size = len(classes)
+    rows_by_class = np.argsort(labels.astype(np.int16), kind="stable")
+    sorted_labels = labels[rows_by_class]
     values: dict[str, ValueCounts] = {}
     words: dict[str, ValueCounts] = {}
     numbers: dict[str, NumberCounts] = {}
@@ -63,8 +65,13 @@ def _count(
                 sampled[name] = Hashed(hash_strings(keys), column.codes)
         elif kind == Kind.NUMBER:
             read = require_numbers(cells[name], name, 0)
-            filled = ~np.isnan(read.values) if read.has_gaps else slice(None)
-            numbers[name] = NumberCounts.of(read.values[filled], labels[filled], size, _at(weights, filled))
+            by_class = (
+                rows_by_class[~np.isnan(read.values)[rows_by_class]] if read.has_gaps else rows_by_class
+            )
+            own_labels = labels[by_class] if read.has_gaps else sorted_labels
+            numbers[name] = NumberCounts.of(
+                read.values.take(by_class), own_labels, size, _at(weights, by_class)
+            )
             profiles[name] = profile_numbers(read, weights)
             sampled[name] = read.values
         elif kind not in UNREAD:
@@ -98,7 +105,7 @@ def _read_labels(
     return class_keys, labels, ValueCounts.of(target.spellings, target.codes, labels, len(classes), weights)
 
 
-def _at(weights: Ints | None, rows: np.ndarray | slice) -> Ints | None:
+def _at(weights: Ints | None, rows: Ints) -> Ints | None:
     return None if weights is None else weights[rows]
 
 

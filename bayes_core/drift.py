@@ -76,7 +76,11 @@ def observe(baseline: Baseline, reading: Reading, model: Classifier) -> Ints:
 
 def column_drift(baseline: Baseline, observed: Ints, rows: int, comparisons: int) -> Drift:
     missing, unseen = int(observed[-1]), 0 if baseline.axis.edges is not None else int(observed[-2])
-    psi, is_beyond_chance = _compare(baseline.counts, baseline.rows, observed, rows, comparisons)
+    expected = baseline.counts.copy()
+    if baseline.axis.edges is None:  # fewer new values than expected is no drift: the rows may be known ones
+        shortfall = max(expected[-2] - unseen / max(observed.sum(), 1) * expected.sum(), 0)
+        expected[-3:-1] += shortfall, -shortfall
+    psi, is_beyond_chance = _compare(expected, baseline.rows, observed, rows, comparisons)
     shares = missing / max(rows, 1), unseen / max(observed.sum(), 1)
     return Drift(baseline.axis.column, psi, is_beyond_chance, missing, unseen, *map(float, shares))
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from .arrays import Floats, Ints, count_by, sum_by
+from .arrays import Floats, Ints, Mask, count_by, sum_by
 from .decisions import Rule, likeliest
 from .number_counts import NumberCounts
 from .records import record
@@ -50,10 +50,7 @@ class Outcomes:
                 -1, classes
             ),
             np.array([sum_by(bins, CALIBRATION_BINS, terms) for terms in sums]),
-            {
-                c: NumberCounts.of(_log_odds(probabilities[c]), (truth == c) * 1, 2, weights, most)
-                for c in ranked
-            },
+            {c: _ranking(probabilities[c], truth == c, weights, most) for c in ranked},
         )
 
     @staticmethod
@@ -139,6 +136,17 @@ def _share(part: int, whole: int) -> float | None:
 
 def _ranked_scores(classes: int) -> int:
     return max(_RANKED_SCORES // classes, 1 << 12)
+
+
+def _ranking(probabilities: Floats, is_own: Mask, weights: Ints | None, most: int) -> NumberCounts:
+    order = np.argsort(is_own, kind="stable")
+    return NumberCounts.of(
+        _log_odds(probabilities[order]),
+        is_own[order] * 1,
+        2,
+        None if weights is None else weights[order],
+        most,
+    )
 
 
 def _log_odds(probabilities: Floats) -> Floats:

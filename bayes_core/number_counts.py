@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 import pyarrow as pa
 
-from .arrays import Floats, Ints, count_by, sum_by
+from .arrays import Floats, Ints, count_by
 from .records import record
 
 MAX_BUCKETS = 4096
@@ -35,24 +35,23 @@ class NumberCounts:
     def of(
         values: Floats, labels: Ints, classes: int, weights: Ints | None, most: int = MAX_BUCKETS
     ) -> "NumberCounts":
-        """`values` holds no NaN."""
-        keys = _flip_negatives((values + 0.0).view(np.int64))
-        # The first rows need no more bits dropped than all rows do, and leave far fewer keys to hash.
-        at_least = _bits_to_drop(np.sort(keys[: 2 * most]), most)
-        encoded = pa.array(keys >> at_least).dictionary_encode()
-        more, buckets, places = _fit(encoded.dictionary.to_numpy(), most)
-        slots = (places * classes).take(encoded.indices.to_numpy()) + labels
-        counts = count_by(slots, len(buckets) * classes, weights).reshape(-1, classes)
+        """`values` holds no NaN, and `labels` ascend."""
+        dropped, keys, counts = _histogram(values, labels, classes, weights, most)
+        starts = np.searchsorted(labels, np.arange(classes + 1))
+        sizes = np.diff(starts)
 
         def class_sums(terms: Floats) -> Floats:
-            return sum_by(labels, classes, terms if weights is None else terms * weights)
+            sums = np.zeros(classes)
+            sums[sizes > 0] = np.add.reduceat(
+                terms if weights is None else terms * weights, starts[:-1][sizes > 0]
+            )
+            return sums
 
         pivot = values[0] if len(values) else 0.0  # keeps the digits of values that lie far from zero
         offsets = values - pivot
         means = class_sums(offsets) / np.maximum(counts.sum(axis=0), 1)
-        offsets -= means.take(labels)
-        squares = class_sums(np.square(offsets, out=offsets))
-        return NumberCounts(means + pivot, squares, at_least + more, buckets, counts)
+        offsets -= np.repeat(means, sizes)
+        return NumberCounts(means + pivot, class_sums(np.square(offsets, out=offsets)), dropped, keys, counts)
 
     @staticmethod
     def sum(
@@ -79,6 +78,50 @@ def pool_moments(totals: Floats | Ints, means: Floats, squares: Floats) -> tuple
     pivot = np.take_along_axis(means, totals.argmax(axis=0, keepdims=True), axis=0)[0]
     mean = pivot + (totals * (means - pivot)).sum(axis=0) / np.maximum(totals.sum(axis=0), 1)
     return mean, (squares + totals * (means - mean) ** 2).sum(axis=0)
+
+
+def _histogram(
+    values: Floats, labels: Ints, classes: int, weights: Ints | None, most: int
+) -> tuple[int, Ints, Ints]:
+    # Some of the rows need no more bits dropped than all do, and leave far fewer keys to tell apart.
+    some = values[:: len(values) // (4 * most) + 1] + 0.0
+    at_least = _bits_to_drop(np.sort(_flip_negatives(some.view(np.int64))), most)
+    keys, codes = _dense_codes(values, at_least, 4 * len(values) // classes) or _hashed_codes(
+        values, at_least
+    )
+    if len(keys) * classes <= 4 * len(values):  # count first, and then fit only the keys that occur
+        codes *= classes
+        codes += labels
+        weights = count_by(codes, len(keys) * classes, weights)
+        slots = np.flatnonzero(weights)
+        (codes, labels), weights = np.divmod(slots, classes), weights[slots]
+        keys, codes = keys[codes], slice(None)
+    more, buckets, places = _fit(keys, most)
+    counts = count_by(places[codes] * classes + labels, len(buckets) * classes, weights)
+    return at_least + more, buckets, counts.reshape(-1, classes)
+
+
+def _dense_codes(values: Floats, dropped: int, most_keys: int) -> tuple[Ints, Ints] | None:
+    """Every key between the values' least and greatest magnitudes, unless too many, and each value's place."""
+    if dropped == 0:
+        return None
+    codes = values.view(np.int64) & _MAGNITUDE
+    codes >>= dropped
+    below = int((codes - 1).view(np.uint64).min())  # zero is far from all else, so it takes the place below
+    span = int(codes.max()) - below + 1
+    if not 0 < span <= most_keys // 2:
+        return None
+    np.maximum(codes, below, out=codes)
+    codes -= below
+    codes += codes
+    codes += values < 0
+    magnitudes = np.append(0, np.arange(below + 1, below + span))
+    return np.column_stack([magnitudes, ~magnitudes]).ravel(), codes
+
+
+def _hashed_codes(values: Floats, dropped: int) -> tuple[Ints, Ints]:
+    encoded = pa.array(_flip_negatives((values + 0.0).view(np.int64)) >> dropped).dictionary_encode()
+    return encoded.dictionary.to_numpy(), encoded.indices.to_numpy().astype(np.intp)
 
 
 def _flip_negatives(bits: Ints) -> Ints:

@@ -1,7 +1,6 @@
 """Writing blocks of rows as CSV or Parquet. `encode` may run on any thread; `write` runs in order."""
 
 import base64
-import os
 from pathlib import Path
 from typing import Any
 
@@ -11,7 +10,7 @@ import pyarrow.parquet
 from ...bayes_core.arrays import strings
 from ...bayes_core.errors import TallyflowError
 from .csv_output import csv_lines
-from .locations import is_remote
+from .sink import open_sink
 
 _ROW_GROUP_ROWS, _ROW_GROUP_BYTES = 100_000, 1 << 25
 _BLOCK_OVERHEAD = 1 << 15
@@ -28,7 +27,9 @@ class CsvWriter:
         self._delimiter = "\t" if ".tsv" in Path(name).suffixes[-2:] else ","
         self._raw_formulas = raw_formulas
         self._stream = (
-            _sink(draft) if compression is None else pa.CompressedOutputStream(_sink(draft), compression)
+            open_sink(draft)
+            if compression is None
+            else pa.CompressedOutputStream(open_sink(draft), compression)
         )
         self.neutralised = 0
         self.write(self.encode(pa.record_batch({name: strings([name]) for name in schema.names})))
@@ -50,7 +51,7 @@ class ParquetWriter:
     neutralised = 0
 
     def __init__(self, draft: Path, schema: pa.Schema) -> None:
-        self._sink, self._schema = _sink(draft), schema
+        self._sink, self._schema = open_sink(draft), schema
         self._writer: pyarrow.parquet.ParquetWriter | None = None
         self._waiting: list[pa.RecordBatch] = []
         self._waiting_rows = self._waiting_bytes = 0
@@ -104,7 +105,3 @@ def open_writer(draft: Path, name: str, schema: pa.Schema, raw_formulas: bool) -
         if is_parquet(name)
         else CsvWriter(draft, name.lower(), schema, raw_formulas)
     )
-
-
-def _sink(path: Path) -> pa.NativeFile:
-    return pa.PythonFile(path.open("wb"), "w") if is_remote(path) else pa.OSFile(os.fsencode(path), "w")

@@ -102,3 +102,18 @@ def test_moments_keep_their_digits_far_from_zero():
     table = pa.table({"size": values, "label": ["x"] * len(values)})
     numbers = count_table(table, Layout("label", (Column("size", Kind.NUMBER),)), 700).numbers["size"]
     assert numbers.squares[0] / len(values) == pytest.approx(values.var(), rel=1e-7)
+
+
+@pytest.mark.parametrize("scale", [1e-300, 1e-3, 1e6])
+@pytest.mark.parametrize("classes", [1, 3, 300])
+def test_a_coarse_histogram_counts_signs_and_zeros_rightly(scale, classes):
+    rng = np.random.default_rng(0)
+    values = (
+        np.append(rng.normal(size=60_000), [0.0, -0.0, 1e-20, -1e-20][: 2 if classes == 3 else 4]) * scale
+    )
+    labels = np.sort(rng.integers(classes, size=len(values)))
+    found = NumberCounts.of(values, labels, classes, None)
+    expected = np.zeros_like(found.counts)
+    np.add.at(expected, (np.searchsorted(found.lower_edges, values, side="right") - 1, labels), 1)
+    assert np.array_equal(found.counts, expected)
+    assert found.counts.any(axis=1).all()

@@ -71,9 +71,11 @@ def test_a_hash_depends_on_its_string_alone(texts):
 
 
 @pytest.mark.parametrize("edges", [0, 1, 2, 3, 4, 63, 64, 300])
-def test_bins_agree_with_numpy(edges):
+@pytest.mark.parametrize("power", [1, 9])
+def test_bins_agree_with_numpy(edges, power):
     rng = np.random.default_rng(edges)
     cuts, values = np.arange(edges) / 2.0, np.append(rng.integers(-4, edges * 2 + 4, 5000) / 4, np.nan)
+    cuts, values = cuts**power, values**power
     assert Binner(cuts)(values).tolist() == [*np.searchsorted(cuts, values[:-1], side="right"), edges + 1]
 
 

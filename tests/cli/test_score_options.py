@@ -193,3 +193,14 @@ def test_drift_names_what_moved_and_nothing_in_small_files(tf, method):
     assert {name for (name,) in tf.sql("SELECT column_name FROM drift WHERE has_moved")} - {
         "(predictions)"
     } == {"spend"}
+
+
+def test_the_training_rows_and_fresh_ones_do_not_drift_where_most_values_are_rare(tf):
+    def rows(seed):
+        values = np.random.default_rng(seed).integers(1000, size=1000)
+        return "x,label\n" + "".join(f"v{value},{value % 2}\n" for value in values)
+
+    tf.train(rows(0))
+    for seed in (0, 1):
+        tf.score(rows(seed))
+        assert "Drift" not in tf.err
