@@ -16,10 +16,19 @@ from .tally import Tally
 FEWEST_IDENTIFIERS = 100  # a small table's distinct values are not yet identifiers
 _ROWS_TO_GUESS_FROM = 2000
 _ID_NAME = re.compile(r"(^|[\W_])(?i:id|uuid|guid|key)$|[a-z](Id|ID)$|^(?i:id[\W_]|(user|customer|order)id$)")
+# These name an id only in a column of many values: `user` or `account number`, but not a count of `users`.
+_ENTITY_NAME = re.compile(
+    r"(account|acct|card|case|client|customer|cust|employee|invoice|member|order|patient|policy|serial|session"
+    r"|student|subscriber|ticket|transaction|user)[\W_]*(no|nr|num|number|code|ref|name|id)?[\W_]*",
+    re.IGNORECASE,
+)
+_INDEX_NAME = re.compile(
+    r"unnamed(_1|: 0)|__index_level_\d+__", re.IGNORECASE
+)  # as pandas and R write row numbers
 
 
 def is_named_as_id(name: str) -> bool:
-    return _ID_NAME.search(name) is not None
+    return bool(_ID_NAME.search(name) or _ENTITY_NAME.fullmatch(name))
 
 
 def as_declared(field: pa.Field, kind: str | None, is_sampled: bool) -> Column:
@@ -38,9 +47,17 @@ def infer(name: str, profile: Profile) -> Column:
     rows_per_value = profile.counts.mean() if len(profile.counts) else 1.0
     is_measured = profile.numbers > 0 and not profile.all_whole and profile.codes == 0
     is_many = profile.distinct >= FEWEST_IDENTIFIERS
-    if is_named_as_id(name) and not is_measured:
-        if is_many and rows_per_value < 100:
-            return Column(name, Kind.IDENTIFIER, "named as an id")
+    if _INDEX_NAME.fullmatch(name) and profile.words == 0 and profile.all_whole:
+        return Column(name, Kind.IDENTIFIER, "row numbers")
+    if (
+        is_named_as_id(name)
+        and not is_measured
+        and is_many
+        and rows_per_value < 100
+        and _mean_words(profile) < 3
+    ):
+        return Column(name, Kind.IDENTIFIER, "named as an id")
+    if _ID_NAME.search(name) and not is_measured:
         return Column(name, Kind.CATEGORY, "an id with many rows each")
     if profile.words == 0 and profile.codes == 0:
         return _infer_numbers(name, profile)
@@ -49,19 +66,25 @@ def infer(name: str, profile: Profile) -> Column:
     if profile.counts[profile.shapes == DATE_SHAPE].sum() >= 0.9 * profile.counts.sum():
         return Column(name, Kind.DATE, "dates")
     distinct_numbers = np.count_nonzero(~is_word) / profile.sketched_share
-    has_strays = profile.codes == 0 and profile.numbers >= profile.words and np.count_nonzero(is_word) <= 3
+    few_words = profile.numbers >= (profile.words if np.count_nonzero(is_word) <= 3 else 19 * profile.words)
+    has_strays = profile.codes == 0 and few_words
     has_units = profile.distinct > 20 and np.mean(profile.shapes == AMOUNT_SHAPE) >= 0.9
     if has_units or (has_strays and distinct_numbers > (100 if profile.all_whole else 20)):
         # As a category it would be ruined in silence. As a number, counting names the stray word.
         return Column(name, Kind.NUMBER, "numbers")
-    is_wordy = np.average(profile.shapes.clip(min=1), weights=profile.counts) >= 3
-    if is_wordy and (rows_per_value < 2 or (profile.distinct > 1000 and rows_per_value < 100)):
+    if _mean_words(profile) >= 3 and (
+        rows_per_value < 2 or (profile.distinct > 1000 and rows_per_value < 100)
+    ):
         return Column(name, Kind.TEXT, "several words a cell")
     if is_many and rows_per_value < 1.1:
         return Column(name, Kind.IDENTIFIER, "values seldom repeat")
     if profile.words == 0:
         return Column(name, Kind.CATEGORY, "leading zeros or 16+ digits")
     return Column(name, Kind.CATEGORY, "words among numbers" if profile.numbers else "labels")
+
+
+def _mean_words(profile: Profile) -> float:
+    return float(profile.shapes.clip(min=1) @ profile.counts / max(profile.counts.sum(), 1))
 
 
 def _infer_numbers(name: str, profile: Profile) -> Column:

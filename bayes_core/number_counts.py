@@ -33,10 +33,10 @@ class NumberCounts:
 
     @staticmethod
     def of(
-        values: Floats, labels: Ints, classes: int, weights: Ints | None, most: int = MAX_BUCKETS
+        values: Floats, labels: Ints, classes: int, weights: Ints | None, most: int | None = None
     ) -> "NumberCounts":
         """`values` holds no NaN, and `labels` ascend."""
-        dropped, keys, counts = _histogram(values, labels, classes, weights, most)
+        dropped, keys, counts = _histogram(values, labels, classes, weights, most or _most_buckets(classes))
         starts = np.searchsorted(labels, np.arange(classes + 1))
         sizes = np.diff(starts)
 
@@ -55,12 +55,12 @@ class NumberCounts:
 
     @staticmethod
     def sum(
-        parts: Sequence[tuple["NumberCounts", Ints]], classes: int, most: int = MAX_BUCKETS
+        parts: Sequence[tuple["NumberCounts", Ints]], classes: int, most: int | None = None
     ) -> "NumberCounts":
         """Each part comes with the place of its classes among the `classes` of the sum."""
         at_least = max(part.dropped_bits for part, _ in parts)
         keys = [part.buckets >> (at_least - part.dropped_bits) for part, _ in parts]
-        more, buckets, rows = _fit(np.concatenate(keys), most)
+        more, buckets, rows = _fit(np.concatenate(keys), most or _most_buckets(classes))
         counts = np.zeros((len(buckets), classes), np.int64)
         totals, means, squares = np.zeros((3, len(parts), classes))
         part_rows = np.split(rows, np.cumsum([len(part_keys) for part_keys in keys])[:-1])
@@ -78,6 +78,11 @@ def pool_moments(totals: Floats | Ints, means: Floats, squares: Floats) -> tuple
     pivot = np.take_along_axis(means, totals.argmax(axis=0, keepdims=True), axis=0)[0]
     mean = pivot + (totals * (means - pivot)).sum(axis=0) / np.maximum(totals.sum(axis=0), 1)
     return mean, (squares + totals * (means - mean) ** 2).sum(axis=0)
+
+
+def _most_buckets(classes: int) -> int:
+    """More rows can only bring more classes, so this too is the same in any order."""
+    return min(MAX_BUCKETS, max(128, 16 * MAX_BUCKETS // classes))
 
 
 def _histogram(

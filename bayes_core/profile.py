@@ -9,13 +9,14 @@ from .arrays import GOLDEN, Hashes, Ints, count_by, hash_strings, mask, mix, pc
 from .numbers import Numbers, read_numbers
 from .records import record
 from .values import fold_all
+from .words import UNSPACED
 
 SKETCH_SIZE = 1024
 
 # A sketched value's shape is one of these or, if positive, its number of words.
 NUMBER_SHAPE, DATE_SHAPE, AMOUNT_SHAPE = 0, -1, -2
 
-_AMOUNT = r"^[+-]?\d+([.,]\d+ ?| )[^\d\s]{1,6}$"  # a number with its unit
+_AMOUNT = r"^[+-]?\d+([.,]\d+ ?| )[^\d\s]{1,6}$|^[a-z]{2,3} [+-]?\d+[.,]\d+$"  # a number with its unit
 _MONTH = r"(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
 _DAYS = (
     r"\d{4}[-/.]\d\d?[-/.]\d\d?",
@@ -112,6 +113,7 @@ def _profile(numbers: Numbers, hashes: Hashes | None, words: pa.Array, weights: 
         is_word = numbers.words[rows]
         sketched = words.take(np.cumsum(numbers.words)[rows[is_word]] - 1)
         word_counts = pc.list_value_length(pc.ascii_split_whitespace(sketched)).to_numpy()
+        word_counts = word_counts + pc.count_substring_regex(sketched, UNSPACED).to_numpy() // 3
         matches = [mask(pc.match_substring_regex(sketched, pattern)) for pattern in (_DATE, _AMOUNT)]
         shapes[is_word] = np.select(matches, [DATE_SHAPE, AMOUNT_SHAPE], word_counts)
     return Profile(

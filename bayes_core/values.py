@@ -56,6 +56,8 @@ def as_text(cells: pa.Array) -> pa.Array:
         except pa.ArrowInvalid:
             raw = cells.to_pylist()
             return strings([None if cell is None else cell.decode(errors="backslashreplace") for cell in raw])
+    if pa.types.is_decimal(cells.type):
+        return pc.replace_substring_regex(cells.cast(pa.string()), r"^0E-\d+$", "0")
     return cells.cast(pa.string())
 
 

@@ -5,7 +5,7 @@ from functools import cached_property
 import numpy as np
 import pyarrow as pa
 
-from .arrays import Hashes, Ints, hash_strings, mask, pc, strings
+from .arrays import Hashes, Ints, hash_strings, pc, strings
 from .records import record
 from .values import keys_of
 
@@ -49,16 +49,6 @@ class Vocabulary:
         found = np.empty(len(hashes), np.intp)
         found[order] = np.where(known[places] == hashes[order], codes[places], self.unseen)
         return found
-
-    def near_twins(self) -> list[tuple[str, str]]:
-        """Pairs of values that differ only by closing punctuation, as a slip in typing would."""
-        bare = pc.utf8_rtrim(self.keys, ".,;:!")
-        codes = np.flatnonzero(mask(pc.not_equal(bare, self.keys)))
-        twins = self.codes_of(bare.take(codes)) if len(codes) else codes
-        pairs = [(twin, code) for twin, code in zip(twins, codes, strict=True) if twin < len(self)]
-        return [
-            (self.spellings[int(twin)].as_py(), self.spellings[int(code)].as_py()) for twin, code in pairs[:3]
-        ]
 
     @cached_property
     def _spellings_and_missing(self) -> pa.Array:

@@ -8,6 +8,8 @@ import pyarrow as pa
 from .arrays import Ints, mask, pc, ranges
 from .values import as_text, fold_all
 
+UNSPACED = r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}]\pM*"  # scripts with no spaces between words
+
 
 @dataclass(frozen=True)
 class Words:
@@ -19,7 +21,7 @@ class Words:
 
 
 def read_words(cells: pa.Array, case_sensitive: bool = False) -> Words:
-    """A word is a run of letters, digits, marks and underscores.
+    """A word is a run of letters, digits, marks and underscores, or one character of an unspaced script.
 
     >>> words = read_words(pa.array(["Where's my card?", None, "card"]))
     >>> words.vocabulary.take(words.codes).to_pylist(), words.rows.tolist()
@@ -28,7 +30,8 @@ def read_words(cells: pa.Array, case_sensitive: bool = False) -> Words:
     # Splitting at spaces is cheap. Folding and the pattern then run on the distinct pieces alone.
     split = pc.ascii_split_whitespace(as_text(cells))
     pieces = split.flatten().dictionary_encode()
-    parts = pc.split_pattern_regex(fold_all(pieces.dictionary, case_sensitive), r"[^\pL\pN\pM_]+")
+    spaced = pc.replace_substring_regex(fold_all(pieces.dictionary, case_sensitive), UNSPACED, r" \0 ")
+    parts = pc.split_pattern_regex(spaced, r"[^\pL\pN\pM_]+")
     is_word = pc.not_equal(parts.flatten(), "")
     words = parts.flatten().filter(is_word).dictionary_encode()
 

@@ -1,5 +1,6 @@
 """The command that runs SQL."""
 
+import math
 from decimal import Decimal
 from typing import Any
 
@@ -36,4 +37,4 @@ def _plain(value: Any) -> Any:
         return f"<{len(value):,} bytes>"
     if isinstance(value, Decimal):
         return int(value) if value.is_finite() and value == int(value) else float(value)
-    return value
+    return str(value) if isinstance(value, float) and not math.isfinite(value) else value

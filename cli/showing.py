@@ -77,7 +77,7 @@ def _describe_estimate(estimate: Assessment, in_full: bool) -> None:
     if estimate.log_loss is None:
         say("There are too few rows to estimate its quality.")
     else:
-        together = f", each {estimate.grouped_by}'s kept together" if estimate.grouped_by else ""
+        together = f", never splitting one {estimate.grouped_by}" if estimate.grouped_by else ""
         say(f"On {counted(estimate.held_out_rows, 'held-out row')}{together}:")
         say(f"  log loss  {estimate.log_loss:.3f} +/- {estimate.standard_error:.3f}   (lower is better)")
         say(f"            {estimate.base_rate_log_loss:.3f} guessing the base rate")

@@ -2,7 +2,7 @@
 
 from typing import Annotated, Any, Literal
 
-from pydantic import Field, field_validator
+from pydantic import Field, PrivateAttr, field_validator
 
 from .base import Settings, Texts
 
@@ -20,20 +20,42 @@ class ReadOptions(Settings):
     """The CSV files' encoding, such as cp1250."""
     decimal: Literal[".", ","] | None = None
     """The decimal mark of CSV numbers."""
-    header_row: Annotated[int, Field(ge=0)] | None = None
+    header_row: Annotated[int, Field(ge=0, le=100_000)] | None = None
     """The line that names the columns, from 1; 0 if there is none."""
     column_names: Texts = ()
     """Names for the columns of a CSV file with no header, joined by commas."""
     footer_rows: Annotated[int, Field(ge=0, le=1000)] | None = None
     """How many rows of notes or totals end each CSV file."""
 
+    no_quotes: bool = False
+    """In CSV files a quote is an ordinary character, and never encloses a cell."""
     scheduler: str | None = None
     """The address of a Dask scheduler, whose workers then read the files."""
 
+    # What a model's training files showed. It settles only what a later file leaves open.
+    _training: "ReadOptions | None" = PrivateAttr(None)
+
+    def after(self, training: "ReadOptions") -> "ReadOptions":
+        """These options, for a model that was trained under those."""
+        options = self.model_copy(update={"missing": tuple(dict.fromkeys(training.missing + self.missing))})
+        options._training = training
+        return options
+
+    @property
+    def code_page(self) -> str:
+        """The encoding of a file that is not Unicode."""
+        usual = self._training and self._training.encoding
+        return usual if usual and "utf" not in usual.lower() else "cp1252"
+
+    @property
+    def expects_decimal_commas(self) -> bool:
+        return self._training is not None and self._training.decimal == ","
+
     @property
     def meaning(self) -> dict[str, Any]:
-        """The stated options that change what is read from a file."""
-        return self.model_dump(mode="json", exclude={"absent", "scheduler"}, exclude_defaults=True)
+        """The options that change what is read from a file."""
+        stated = self.model_dump(mode="json", exclude={"absent", "scheduler"}, exclude_defaults=True)
+        return stated | {"fallbacks": [self.code_page, self.expects_decimal_commas]}
 
     @field_validator("delimiter")
     @classmethod

@@ -28,7 +28,7 @@ def fit_coin_draft(draft: Draft, settings: CoinSettings, base: Path) -> Coin:
     if parent is not None and parent.version.settings is settings and settings.prior != "empirical":
         prior = parent.as_coin("an update").prior  # its file may be gone by now
     else:
-        prior = _prior(settings.prior, layout, ReadOptions(missing=draft.missing_marks), base)
+        prior = _prior(settings.prior, layout, ReadOptions().after(draft.reading), base)
     coin = fit_coin(tally, layout, prior, settings.level)
     if settings.grid is not None and grid_table(coin, settings.grid).is_coarse.any():
         draft.notes.append(
@@ -62,7 +62,7 @@ def _from_flips(sources: list[Source], layout: CoinLayout, options: ReadOptions)
     for source in sources:
         table = Table(source, layout.read, options)
         table.require(layout.read)
-        parts.append(count_table(table, recipe))
+        parts.append(count_table(table, recipe).tally)
     earlier = fit_coin(recipe.sum(parts), layout)
     return flips_prior(int(earlier.successes[0]), int(earlier.trials[0]))
 

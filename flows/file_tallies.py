@@ -4,11 +4,12 @@ import os
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
 from functools import partial
-from itertools import chain
+from itertools import chain, islice
 from tempfile import SpooledTemporaryFile
-from typing import Any
+from typing import Any, NamedTuple
 
 from ..bayes_core.errors import TallyflowError
+from ..bayes_core.layout import Block
 from ..bayes_core.records import from_bytes, to_bytes
 from ..bayes_core.running_sum import RunningSum
 from ..configs.reading import ReadOptions
@@ -17,33 +18,50 @@ from ..storage.database.versions import CountedFile, all_files, find_model, load
 from ..storage.tables.sources import FileError, Source, partition_of
 from ..storage.tables.table import Request, Table
 from .cluster import hash_on, map_on, parts_of
-from .recipes import AnyLayout, Recipe, digest, recipe_for
+from .recipes import AnyLayout, Recipe, digest, order_marks, recipe_for
 
 
-def count_table(table: Table, recipe: Recipe) -> Any:
-    """Its `skipped` includes the wholly empty rows."""
-    running = RunningSum(recipe.sum)
+class Counted(NamedTuple):
+    tally: Any  # its `skipped` includes the wholly empty rows
+    data_rows: int
+    row_order: int
+
+
+def count_table(table: Table, recipe: Recipe) -> Counted:
+    def count(block: Block, _: object) -> Counted:
+        return Counted(
+            recipe.count(block, running.merged),
+            len(block.cells),
+            int(order_marks(block, recipe.layout).sum()),
+        )
+
+    running, rows, order = RunningSum(recipe.sum), 0, 0
     try:
-        for part in table.map(recipe.request, lambda block, _: recipe.count(block, running.merged)):
-            running.add(part)
+        for part in table.map(recipe.request, count):
+            running.add(part.tally)
+            rows, order = rows + part.data_rows, order + part.row_order
         tally = running.as_part()
         recipe.check_file(tally)
     except FileError:
         raise
     except TallyflowError as error:
         raise table.error(str(error)) from error
-    return replace(tally, skipped=tally.skipped + table.empty_rows)
+    return Counted(replace(tally, skipped=tally.skipped + table.empty_rows), rows, order)
 
 
-def _count_tables(tables: Sequence[Table], recipe: Recipe, scheduler: str | None) -> Iterator[Any]:
+def _count_tables(tables: Sequence[Table], recipe: Recipe, scheduler: str | None) -> Iterator[Counted]:
     parts = list(map(parts_of, tables))
-    tallies = map_on(scheduler, partial(count_table, recipe=recipe), chain.from_iterable(parts))
+    results = map_on(scheduler, partial(count_table, recipe=recipe), chain.from_iterable(parts))
     for table, own in zip(tables, parts, strict=True):
         with table.source.hashing():
-            tally = next(tallies)
-            for _ in own[1:]:
-                tally = recipe.sum([tally, next(tallies)])
-        yield tally
+            tally, rows, order = next(results)
+            for more in islice(results, len(own) - 1):
+                tally, rows, order = (
+                    recipe.sum([tally, more.tally]),
+                    rows + more.data_rows,
+                    order + more.row_order,
+                )
+        yield Counted(tally, rows, order)
 
 
 class FileTallies:
@@ -56,7 +74,7 @@ class FileTallies:
             with database.reading() as connection:
                 if (model := find_model(connection, name)) is not None:
                     self._model_id, stored = model.id, all_files(connection, model.id)
-        self._known = {file.tally_key for file in stored}
+        self._known = {file.tally_key: file for file in stored}
         self._known_sizes = {file.size for file in stored}  # a file of another size need not be hashed first
         self._spool = SpooledTemporaryFile(1 << 24)  # noqa: SIM115
         self._spooled: dict[str, tuple[int, int]] = {}
@@ -83,7 +101,7 @@ class FileTallies:
         if start is not None:
             running.add(start)
         for file in counted:
-            running.add(self._load(file.tally_key))
+            running.add(self.load(file.tally_key))
         hash_on(self.options.scheduler, sources)
         is_known = [s.size in self._known_sizes and self._key(s, recipe) in self._known for s in sources]
         new = [
@@ -93,19 +111,23 @@ class FileTallies:
         ]
         counting, files = _count_tables(new, recipe, self.options.scheduler), []
         for source, known in zip(sources, is_known, strict=True):
-            tally = self._load(self._key(source, recipe)) if known else next(counting)
-            key = self._key(source, recipe)
-            files.append(
-                CountedFile(str(source.path), source.sha256, source.size, key, tally.rows, tally.skipped)
-            )
-            if not known:
-                self.keep(files[-1], tally)
+            if known:
+                file = replace(self._known[self._key(source, recipe)], path=str(source.path))
+                tally = self.load(file.tally_key)
+            else:
+                tally, *order = next(counting)
+                key = self._key(source, recipe)
+                file = CountedFile(
+                    str(source.path), source.sha256, source.size, key, tally.rows, tally.skipped, *order
+                )
+                self.keep(file, tally)
+            files.append(file)
             running.add(tally)
         return files, running.total()
 
     def keep(self, file: CountedFile, tally: Any) -> None:
         self._spooled[file.tally_key] = self._spool.seek(0, os.SEEK_END), self._spool.write(to_bytes(tally))
-        self._known.add(file.tally_key)
+        self._known[file.tally_key] = file
         self._known_sizes.add(file.size)
 
     def new_for(self, files: Sequence[CountedFile]) -> Iterator[tuple[str, bytes]]:
@@ -117,7 +139,7 @@ class FileTallies:
     def _key(self, source: Source, recipe: Recipe) -> str:
         return digest(source.sha256, partition_of(source.path), recipe.identity, self.options.meaning)
 
-    def _load(self, key: str) -> Any:
+    def load(self, key: str) -> Any:
         if key in self._spooled:
             return from_bytes(self._unspool(key))
         with self.database.reading() as connection:

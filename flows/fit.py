@@ -33,13 +33,6 @@ def fit(draft: Draft, base: Path = Path()) -> Fit:
         return Fit(fit_coin_draft(draft, settings, base))
     assert isinstance(layout, Layout) and isinstance(tally, Tally)
     counts = fold_tally(tally, layout, _earlier_spellings(draft, layout))
-    vocabularies = {layout.target: counts.classes} | {
-        n: table.vocabulary for n, table in counts.categories.items()
-    }
-    twins = [(name, *pair) for name, vocabulary in vocabularies.items() for pair in vocabulary.near_twins()]
-    draft.notes += [
-        f"Column {name!r} has both {a!r} and {b!r}, which are counted apart." for name, a, b in twins[:5]
-    ]
     return Fit(
         train(tally, counts, settings.method, settings.smoothing, settings.alpha, settings.class_shares),
         counts,

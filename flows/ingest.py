@@ -7,15 +7,17 @@ from functools import partial
 from ..bayes_core.errors import TallyflowError, quoted
 from ..bayes_core.kinds import guess_kinds, infer, settle_kinds
 from ..bayes_core.layout import MODELLED, UNREAD, Layout
+from ..bayes_core.near_twins import twin_notes
 from ..bayes_core.tally import Tally
 from ..configs.models import ClassifierSettings, CoinSettings, ModelSettings
+from ..configs.reading import ReadOptions
 from ..storage.database.database import Database
 from ..storage.database.saving import check_kind
 from ..storage.database.versions import CountedFile, history, load_summed_tally
 from ..storage.tables.locations import shown
 from ..storage.tables.sources import Source
 from ..storage.tables.table import Request, Table
-from .changes import Changes, Duplicates, changes_for
+from .changes import Changes, Duplicates, without_copies
 from .cluster import hash_on, map_on
 from .file_tallies import FileTallies
 from .layouts import classifier_layout, coin_layout, named_columns
@@ -31,7 +33,7 @@ class Draft:
 
     name: str
     settings: ModelSettings
-    missing_marks: tuple[str, ...]
+    reading: ReadOptions
     layout: AnyLayout
     files: list[CountedFile]
     tally: AnyTally
@@ -52,19 +54,23 @@ def ingest(
     earlier = _latest(tallies.database, name, settings)
     wanted = named_columns(settings)
     hash_on(tallies.options.scheduler, sources)
-    changes = changes_for([], sources, duplicates, None, partial(tallies.has_rows, wanted=wanted))
-    tables = [tallies.table(source, wanted) for source in changes.added]
+    notes: list[str] = []
+    originals = without_copies(sources, [], duplicates, partial(tallies.has_rows, wanted=wanted), notes)
+    tables = [tallies.table(source, wanted) for source in originals]
     if isinstance(settings, CoinSettings):
         for table in tables:
             table.require(wanted)
         layout = coin_layout(settings, tables[0])
-        files, tally = tallies.add_up(layout, changes.added)
+        files, tally = tallies.add_up(layout, originals)
     else:
         layout, files, tally = _count_and_infer(tallies, tables, settings, earlier)
     if not any(file.row_count + file.skipped_rows for file in files):
         raise tables[0].error("it has a header, but no rows.")
-    notes = changes.notes + _reading_notes(tables, layout)
-    return Draft(name, settings, tallies.options.missing, layout, files, tally, sources, tallies, notes=notes)
+    notes += _reading_notes(tables, layout) + _twin_notes(layout, tally)
+    reading = tallies.options
+    if reading.decimal is None and any(table.has_decimal_commas for table in tables[:3]):
+        reading = reading.model_copy(update={"decimal": ","})
+    return Draft(name, settings, reading, layout, files, tally, sources, tallies, notes=notes)
 
 
 def revise(
@@ -86,11 +92,11 @@ def revise(
         added, tally = tallies.add_up(layout, changes.added, start=start)
     if not any(file.row_count for file in kept + added):
         raise TallyflowError(f"That would leave {version.model!r} with no rows. A model is never emptied.")
-    notes = changes.notes + _reading_notes(tables, layout)
+    notes = changes.notes + _reading_notes(tables, layout) + _twin_notes(layout, tally)
     if isinstance(layout, Layout) and isinstance(tally, Tally):
         notes += _outgrown_kinds(layout, tally)
     sources = changes.added + changes.already_counted
-    marks = version.missing_marks
+    marks = version.reading
     return Draft(
         version.model, version.settings, marks, layout, kept + added, tally, sources, tallies, parent, notes
     )
@@ -158,3 +164,13 @@ def _outgrown_kinds(layout: Layout, tally: Tally) -> list[str]:
         if not column.reason.startswith(("declared", "ignored")) and column.kind not in UNREAD
         if (now := infer(column.name, tally.profile(column.name))).kind != column.kind
     ]
+
+
+def _twin_notes(layout: AnyLayout, tally: AnyTally) -> list[str]:
+    if isinstance(tally, Tally):
+        columns = {layout.required[0]: tally.labels.spellings} | {
+            n: c.spellings for n, c in tally.values.items()
+        }
+    else:
+        columns = dict(zip(layout.read, tally.spellings, strict=False))
+    return [note for name, spellings in columns.items() for note in twin_notes(name, spellings)][:5]

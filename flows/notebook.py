@@ -64,7 +64,7 @@ class Model:
             self._scorers[chosen] = scorer_for(self._stored, chosen)
         scorer, table = self._scorers[chosen], as_table(data)
         values = with_columns(table, scorer.request.values) if scorer.request.values else table
-        schema, marks = pa.schema(scorer.fields), self._stored.version.missing_marks
+        schema, marks = pa.schema(scorer.fields), self._stored.version.reading.missing
 
         def scores(block: Block) -> pa.RecordBatch:
             cells = pa.record_batch(
@@ -111,5 +111,5 @@ def save(estimator: "NaiveBayes", name: str, db: str | Path | None = None, alias
     file = CountedFile(IN_MEMORY, digest, 0, digest, fitted.tally.rows, fitted.tally.skipped)
     tallies = FileTallies(database, check_name(name), ReadOptions())
     tallies.keep(file, fitted.tally)
-    draft = Draft(name, settings, (), fitted.layout, [file], fitted.tally, [], tallies)
+    draft = Draft(name, settings, ReadOptions(), fitted.layout, [file], fitted.tally, [], tallies)
     return Model(store_training(database, draft, fit(draft), check_alias(alias)).model)

@@ -24,7 +24,7 @@ def persist(
         action=action,
         parent=draft.parent and draft.parent.version.number,
         settings=draft.settings,
-        missing_marks=draft.missing_marks,
+        reading=draft.reading,
         files=draft.files,
         new_tallies=draft.tallies.new_for(draft.files),
         summed_tally=to_bytes(draft.tally),

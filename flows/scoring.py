@@ -69,7 +69,7 @@ class Scoring:
                 for input_path, more in written:
                     totals[input_path] += more
             seconds = (time.perf_counter() - started) / len(tables)
-            files = [self._scored(table.source, path, totals[table.source.path], seconds) for table in tables]
+            files = [self._scored(table, path, totals[table.source.path], seconds) for table in tables]
             sealed = seal(draft)
             try:
                 with self.database.writing() as connection:
@@ -82,10 +82,20 @@ class Scoring:
             publish(self.database, sealed, path)
         return Output(path, files, sum(part.neutralised for part in totals.values()))
 
-    def _scored(self, source: Source, path: Path, totals: Totals, seconds: float) -> ScoredFile:
+    def _scored(self, table: Table, path: Path, totals: Totals, seconds: float) -> ScoredFile:
         drift = self._scorer.drift(totals.sums, totals.rows) if totals.rows else []
         unseen, missing = sum(column.unseen for column in drift), sum(column.missing for column in drift)
-        return ScoredFile(source, path, totals.rows, totals.empty_rows, unseen, missing, drift, seconds)
+        return ScoredFile(
+            table.source,
+            path,
+            totals.rows,
+            totals.empty_rows,
+            unseen,
+            missing,
+            drift,
+            seconds,
+            table.title_lines,
+        )
 
 
 def publish(database: Database, sealed: Path, path: Path) -> None:

@@ -35,10 +35,7 @@ class StoredModel:
         return self.fitted
 
     def reading_with(self, options: ReadOptions) -> ReadOptions:
-        """What meant "missing" in training still does. The other options describe files, not the model."""
-        return options.model_copy(
-            update={"missing": tuple(dict.fromkeys(self.version.missing_marks + options.missing))}
-        )
+        return options.after(self.version.reading)
 
 
 def load_model(database: Database, reference: str) -> StoredModel:

@@ -19,7 +19,8 @@ def stored_line(version: Version) -> str:
 def leak_warning(leaks: Sequence[str]) -> str:
     return (
         f"Possible leak: {quoted(leaks)} all but gives the target away. "
-        "If that is known only after the outcome, leave it out with --ignore."
+        "If that is known only after the outcome, leave it out with --ignore. "
+        "If it tells whom a row is about, declare it with --identifier."
     )
 
 
@@ -54,6 +55,8 @@ def scoring_lines(version: Version, output: Output) -> tuple[list[str], list[str
         results.append(
             f"Scored {counted(file.rows, 'row')} of {name} with {version} into {shown(output.path)} ({cells}{empty})."
         )
+        if file.title_rows:
+            warnings.append(f"{name}: skipped {counted(file.title_rows, 'title row')} above the header.")
         if moved := sorted(
             (drift for drift in file.drift if drift.has_moved), key=lambda drift: -(drift.psi or 0)
         ):

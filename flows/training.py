@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from fnmatch import fnmatch
-from functools import partial
 from pathlib import Path
 
 from ..bayes_core.errors import TallyflowError, suggestion
@@ -11,10 +10,10 @@ from ..configs.base import check_alias, check_name
 from ..configs.models import ModelSettings
 from ..configs.reading import ReadOptions
 from ..storage.database.database import Database
-from ..storage.database.decisions import clear_decisions, record_decisions
+from ..storage.database.decisions import record_choice
 from ..storage.database.hashes import recall_hashes
 from ..storage.database.removal import delete_mentions, delete_versions, models_holding, versions_holding
-from ..storage.database.versions import CURRENT, CountedFile, aliases_of, all_files
+from ..storage.database.versions import CURRENT, CountedFile, aliases_of, all_files, files_of, history
 from ..storage.tables.locations import located, path_of, shown
 from ..storage.tables.sources import Source, find_sources
 from .changes import Changes, Duplicates, Rewritten, changes_for
@@ -22,6 +21,7 @@ from .cluster import hash_on
 from .file_tallies import FileTallies
 from .fit import Fit, fit
 from .ingest import Draft, ingest, revise
+from .lineage import Lineage
 from .persist import persist
 from .stored import StoredModel, has_model, load_current, locked
 
@@ -78,9 +78,9 @@ def update(
         parent, counted = load_current(database, name)
         tallies = FileTallies(database, name, parent.reading_with(options))
         hash_on(options.scheduler, sources)
-        has_rows = partial(tallies.has_rows, wanted=parent.layout.read)
-        changes = changes_for(counted, sources, duplicates, rewritten, has_rows)
-        if not changes.removed and not any(map(has_rows, changes.added)):
+        lineage = Lineage(tallies, parent.layout)
+        changes = changes_for(counted, sources, duplicates, rewritten, lineage)
+        if not changes.removed and not any(map(lineage.has_rows, changes.added)):
             return Outcome(parent, False, changes.notes)
         if changes.already_counted:
             changes.notes.append(f"{len(changes.already_counted):,} file(s) were already counted.")
@@ -88,9 +88,7 @@ def update(
         fitted = fit(draft)
         with database.writing() as connection:
             model = persist(connection, draft, fitted, "update")
-            record_decisions(
-                connection, model.version.model_id, set(draft.files) - set(counted), is_wanted=True
-            )
+            record_choice(connection, model.version.model_id, counted, draft.files, pins=True)
     return Outcome(model, True, draft.notes)
 
 
@@ -104,7 +102,9 @@ def forget(database: Database, name: str, patterns: Sequence[str], erase: bool =
         model, counted = load_current(database, name)
         model_id = model.version.model_id
         with database.reading() as connection:
-            chosen = _chosen(all_files(connection, model_id) if erase else counted, patterns, name)
+            (latest,) = history(connection, name, last=1)  # it may hold a file that a gate is holding back
+            known = all_files(connection, model_id) if erase else counted + files_of(connection, latest)
+            chosen = _chosen(known, patterns, name)
             doomed = versions_holding(connection, model_id, chosen) if erase else set()
             _refuse_aliased(name, aliases_of(connection, model_id), doomed)
         changes = Changes(removed=[file for file in counted if file in chosen])
@@ -114,11 +114,13 @@ def forget(database: Database, name: str, patterns: Sequence[str], erase: bool =
             else None
         )
         fitted = draft and fit(draft)
-        notes = []
+        notes = (
+            [] if draft or erase else ["It is not in the current version, and pipelines will leave it out."]
+        )
         with database.writing() as connection:
             if draft and fitted:
                 model = persist(connection, draft, fitted, "forget")
-            record_decisions(connection, model_id, chosen, is_wanted=False)
+            record_choice(connection, model_id, chosen, [], pins=False)
             if erase:
                 delete_versions(connection, model_id, doomed)
                 delete_mentions(connection, name, model_id, chosen)
@@ -139,10 +141,11 @@ def _sources(database: Database, patterns: Sequence[str]) -> list[Source]:
 
 
 def _store_training(database: Database, draft: Draft, fitted: Fit, alias: str) -> Outcome:
+    old = load_current(database, draft.name)[1] if has_model(database, draft.name) else []
     with database.writing() as connection:
         model = persist(connection, draft, fitted, "train", alias)
         if alias == CURRENT:
-            clear_decisions(connection, model.version.model_id)
+            record_choice(connection, model.version.model_id, old, draft.files, pins=False)
     return Outcome(model, True, draft.notes)
 
 

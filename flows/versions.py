@@ -7,7 +7,7 @@ from ..bayes_core.errors import TallyflowError
 from ..bayes_core.trained import Trained
 from ..configs.base import check_alias
 from ..storage.database.database import Database
-from ..storage.database.decisions import clear_decisions, record_decisions
+from ..storage.database.decisions import record_choice
 from ..storage.database.removal import delete_model, delete_versions
 from ..storage.database.saving import set_alias
 from ..storage.database.versions import (
@@ -34,11 +34,8 @@ def promote(database: Database, reference: str, alias: str = CURRENT) -> tuple[V
         before = aliases_of(connection, version.model_id).get(alias)
         set_alias(connection, version, alias)
         if alias == CURRENT:
-            old, new = set(files_of(connection, current)), set(files_of(connection, version))
-            clear_decisions(connection, version.model_id, new - old)
-            if version.number < current.number:  # a rollback, which no pipeline may undo
-                record_decisions(connection, version.model_id, old - new, is_wanted=False)
-                record_decisions(connection, version.model_id, new - old, is_wanted=True)
+            old, new = files_of(connection, current), files_of(connection, version)
+            record_choice(connection, version.model_id, old, new, pins=version.number < current.number)
     return version, before
 
 

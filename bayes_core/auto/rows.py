@@ -3,7 +3,9 @@
 Equal rows are merged, so a pre-aggregated table and its expanded rows are the same thing from here on.
 """
 
+import math
 from dataclasses import dataclass
+from functools import reduce
 
 import numpy as np
 import pyarrow as pa
@@ -12,6 +14,7 @@ from ..arrays import GOLDEN, Floats, Hashes, Ints, count_by, mix, pc
 from ..counts import Counts
 from ..sample import Sample
 
+REPEATED_ROW = "repeated row"
 FEWEST_TO_HOLD_OUT = 30  # observations, or groups of them
 _MOST_WEIGHT = 1e7  # beyond this, priors no longer matter and single precision would
 _GROUP_CODES = 1 << 16
@@ -62,8 +65,12 @@ class Split:
 
 def distinct_rows(counts: Counts, sample: Sample) -> Rows:
     grouped_by = _repeating_identifier(sample)
-    content, groups = _content_hashes(sample), None
-    if grouped_by is not None:
+    columns = [_cell_hashes(sample.cells[name].combine_chunks()) for name in sorted(sample.cells.column_names)]
+    content, groups = reduce(lambda a, b: mix(a + b), columns, mix(sample.labels.astype(np.uint64) + GOLDEN)), None
+    if grouped_by is None:
+        if (groups := _repeats_beyond_chance(columns, sample)) is not None:
+            grouped_by = REPEATED_ROW
+    else:
         groups = sample.groups[grouped_by]
         groups = np.where(groups == 0, content.astype(groups.dtype), groups).astype(np.intp)  # 0 is missing
         content = mix(content + groups.astype(np.uint64))
@@ -115,19 +122,28 @@ def _dealt_by_group(rows: Rows, groups: Ints, folds: int) -> Ints:
     return rows.counts * (fold_of_row == np.arange(folds)[:, None])
 
 
-def _content_hashes(sample: Sample) -> Hashes:
-    content = mix(sample.labels.astype(np.uint64) + GOLDEN)
-    for name in sorted(sample.cells.column_names):
-        cells = sample.cells[name].combine_chunks()
-        if pa.types.is_large_list(cells.type):
-            hashes = np.zeros(len(cells), np.uint64)
-            np.add.at(hashes, pc.list_parent_indices(cells).to_numpy(), cells.flatten().to_numpy())
-        elif pa.types.is_floating(cells.type):
-            hashes = np.fmax(cells.to_numpy(), -np.inf).view(np.uint64)
-        else:
-            hashes = cells.to_numpy()
-        content = mix(content + hashes)
-    return content
+def _cell_hashes(cells: pa.Array) -> Hashes:
+    if pa.types.is_large_list(cells.type):
+        hashes = np.zeros(len(cells), np.uint64)
+        np.add.at(hashes, pc.list_parent_indices(cells).to_numpy(), cells.flatten().to_numpy())
+        return hashes
+    return np.fmax(cells.to_numpy(), -np.inf).view(np.uint64) if pa.types.is_floating(cells.type) else cells.to_numpy()
+
+
+def _repeats_beyond_chance(columns: list[Hashes], sample: Sample) -> Ints | None:
+    """A group for each set of equal rows, if they are copies of one observation rather than several.
+
+    They are copies where many rows repeat, mostly with one class, though the columns are too rich for that.
+    """
+    patterns = reduce(lambda a, b: mix(a + b), columns, np.zeros(len(sample.labels), np.uint64))
+    _, first, places = np.unique(patterns, return_index=True, return_inverse=True)
+    repeated = np.count_nonzero(count_by(places, len(first), sample.counts) > 1)
+    mixed = len(np.unique(places[sample.labels != sample.labels[first][places]]))
+    if len(first) < 100 or repeated < 0.1 * len(first) or mixed > repeated / 2:
+        return None
+    # A set, since a column and its copy agree or differ together.
+    agreements = {float(np.square(np.unique(cells[first], return_counts=True)[1] / len(first)).sum()) for cells in columns}
+    return (patterns % _GROUP_CODES).astype(np.intp) if len(first) * math.prod(sorted(agreements)) < 0.05 else None
 
 
 def _repeating_identifier(sample: Sample) -> str | None:

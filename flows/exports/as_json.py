@@ -49,7 +49,7 @@ def groups(coin: "Coin", **more: np.ndarray) -> list[dict[str, Any]]:
 
 def in_full(model: StoredModel) -> dict[str, Any]:
     """All that it takes to score a row."""
-    facts = summary(model) | {"missing_marks": model.version.missing_marks}
+    facts = summary(model) | {"missing_marks": model.version.reading.missing}
     fitted = model.fitted
     if not isinstance(fitted, Trained):
         unseen = {"mean": fitted.prior_mean, "lower": fitted.prior_lower, "upper": fitted.prior_upper}

@@ -29,7 +29,7 @@ _WHITESPACE = " \t\r\n\u00a0"
 
 def scoring_sql(model: StoredModel, tally: AnyTally, table: str, dialect: Dialect, prefix: str = "") -> str:
     """`tally` supplies every spelling that training saw."""
-    query = _Query(dialect, model.version.missing_marks, model.layout.case_sensitive)
+    query = _Query(dialect, model.version.reading.missing, model.layout.case_sensitive)
     if isinstance(model.fitted, Trained):
         assert isinstance(tally, Tally)
         results = _classifier(query, model.fitted.classifier, tally)

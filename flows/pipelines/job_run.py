@@ -8,7 +8,7 @@ from pathlib import Path
 from ...bayes_core.errors import TallyflowError, counted
 from ...storage.database.database import DatabaseUnavailableError
 from ...storage.database.hashes import recall_hashes, remember_hashes
-from ...storage.database.runs import failures_of, output_owners, record_job
+from ...storage.database.runs import failures_of, output_sizes, record_job
 from ...storage.tables.arrivals import unfinished
 from ...storage.tables.locations import shown
 from ...storage.tables.sources import FileChangingError, FileError, Source, find_sources
@@ -66,9 +66,11 @@ class JobRun:
         outputs = {}
         if self.database.exists():
             with self.database.reading() as connection:
-                outputs = output_owners(connection)
+                outputs = output_sizes(connection)
         found = find_sources(patterns, self.project.folder, may_be_none=True)
-        self._sources = [source for source in found if str(source.path) not in outputs]
+        self._sources = [
+            source for source in found if outputs.get(str(source.path), -1) not in (None, source.size)
+        ]
         recall_hashes(self.database, self._sources)
         return self._sources
 
@@ -102,6 +104,10 @@ class JobRun:
         self._failures = (self._failures or {}) | {
             str(source.path): {"path": str(source.path), "attempt": attempt, "reason": reason}
         }
+
+    def leave_no_trace_of(self, sources: Sequence[Source]) -> None:
+        """Their hashes are not remembered, since they may have been erased."""
+        self._sources = [source for source in self._sources if source not in sources]
 
     def _leave(self, path: Path) -> None:
         self.warnings.append(f"{shown(path)} is still being written, and is left for the next run.")

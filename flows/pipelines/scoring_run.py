@@ -41,10 +41,27 @@ class ScoringRun(JobRun):
             return []
         model = load_model(self.database, self.job.model) if new else None
         known_paths = {path for path, _ in done}
+        # Where a folder has been moved, its files are known by name and content.
+        lost = (
+            {
+                folder
+                for folder in {path.rpartition("/")[0] for path in known_paths}
+                if not path_of(folder).exists()
+            }
+            if new
+            else set()
+        )
+        moved = {
+            (name, sha256)
+            for path, sha256 in done
+            for folder, _, name in [path.rpartition("/")]
+            if folder in lost
+        }
         new = [
             source
             for source in self.usable(new, self.job.model_dump(), model and model.version.number)
             if str(source.path) not in known_paths or (str(source.path), source.sha256) not in done
+            if not moved or (source.path.name, source.sha256) not in moved
         ]
         if model is None or not new:
             self.results.append("Nothing new to score.")

@@ -3,7 +3,6 @@
 import json
 from collections.abc import Sequence
 from dataclasses import replace
-from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -24,6 +23,7 @@ from ..evaluation import measure
 from ..file_tallies import FileTallies
 from ..fit import Fit, fit
 from ..ingest import Draft, ingest, revise
+from ..lineage import Lineage
 from ..persist import persist
 from ..stored import StoredModel, has_model, load_current, load_model
 from ..summaries import training_lines
@@ -84,7 +84,12 @@ class TrainingRun(JobRun):
         new = old = None
         if holdout and isinstance(fitted.model, Trained):
             new = self._measure(fitted.model, holdout)
-            old = self._parent and self._measure(self._parent.as_classifier("a holdout"), holdout)
+        if (
+            new is not None
+            and self._parent is not None
+            and self._parent.layout.required[0] == draft.layout.required[0]
+        ):
+            old = self._measure(self._parent.as_classifier("a holdout"), holdout)
         margin = self.job.margin if isinstance(self.job, ClassifierJob) else 0
         is_worse = new is not None and old is not None and new.log_loss > old.log_loss + margin
         with self.database.writing() as connection:
@@ -216,27 +221,39 @@ class TrainingRun(JobRun):
             return draft
         fitting = {name: getattr(settings, name) for name in _APPLIED_IN_FITTING & stated["settings"].keys()}
         return replace(
-            draft, settings=draft.settings.model_copy(update=fitting), missing_marks=tallies.options.missing
+            draft,
+            settings=draft.settings.model_copy(update=fitting),
+            reading=tallies.options if stated["reading"] != self._applied["reading"] else draft.reading,
         )
 
     def _changes(
         self, tallies: FileTallies, parent: StoredModel, sources: list[Source], vanished: list[CountedFile]
     ) -> Changes:
-        rejected = [source for source in sources if self._decisions.rejects(source)]
         known = {(file.path, file.sha256) for file in self._counted}
-        rejected = [source for source in rejected if (str(source.path), source.sha256) not in known]
+        others = [source for source in sources if (str(source.path), source.known_sha256) not in known]
+        rejected = [s for s in others if self._decisions.rejects(s) and (str(s.path), s.sha256) not in known]
+        grown = [
+            source for source in others if source not in rejected and self._decisions.rejects_start_of(source)
+        ]
+        self.leave_no_trace_of(rejected)
         gone = set(vanished)
         changes = changes_for(
             [file for file in self._counted if file not in gone],
-            [source for source in sources if source not in rejected],
+            [source for source in sources if source not in rejected and source not in grown],
             self.job.duplicates,
             {"mirror": "replace", "accumulate": "add", None: None}[self.job.history],
-            partial(tallies.has_rows, wanted=parent.layout.read),
+            Lineage(tallies, parent.layout),
         )
         changes.removed += vanished
+        self.warnings += [
+            f"{shown(source.path)} has grown, but still holds rows that a person took out, so none of it is added. "
+            "`tallyflow update` adds it."
+            for source in grown
+            if (str(source.path), source.sha256) not in known
+        ]
         if rejected:
             self.results.append(
-                f"{counted(len(rejected), 'file')} that a person took out stay out; `update` puts one back."
+                f"Left out {counted(len(rejected), 'file')} that a person took out. `tallyflow update` puts one back."
             )
         return changes
 

@@ -1,7 +1,7 @@
 """Files that a person put into a model or took out of it. A pipeline respects both."""
 
 import hashlib
-from collections.abc import Iterable
+from collections.abc import Collection
 
 from sqlalchemy import Connection, delete, select
 
@@ -11,30 +11,41 @@ from .saving import upsert
 from .versions import CountedFile
 
 
-def record_decisions(
-    connection: Connection, model_id: int, files: Iterable[CountedFile], is_wanted: bool
+def record_choice(
+    connection: Connection,
+    model_id: int,
+    old: Collection[CountedFile],
+    new: Collection[CountedFile],
+    pins: bool,
 ) -> None:
-    rows = {
-        (_digest(file.path), _digest(file.sha256)): {"size": file.size, "is_wanted": is_wanted}
-        for file in files
-    }
-    keyed = [
-        {"model_id": model_id, "path_digest": p, "content_digest": c, **row} for (p, c), row in rows.items()
-    ]
-    upsert(connection, schema.decision, keyed)
-
-
-def clear_decisions(
-    connection: Connection, model_id: int, files: Iterable[CountedFile] | None = None
-) -> None:
-    decision = schema.decision.c
-    of_model = delete(schema.decision).where(decision.model_id == model_id)
-    if files is None:
-        connection.execute(of_model)
-    for file in files or ():
-        connection.execute(
-            of_model.where(decision.content_digest == _digest(file.sha256), ~decision.is_wanted)
+    """A person moved the model from the files `old` to `new`. With `pins`, those added stay even if they vanish."""
+    added, decision = set(new) - set(old), schema.decision.c
+    for file in (
+        added
+        if connection.scalar(select(decision.size).where(~decision.is_wanted).limit(1)) is not None
+        else ()
+    ):
+        same = (decision.content_digest == _digest(file.sha256)) | (
+            decision.path_digest == _digest(file.path)
         )
+        connection.execute(
+            delete(schema.decision).where(decision.model_id == model_id, ~decision.is_wanted, same)
+        )
+    # Content that a newer self has replaced was not turned down.
+    kept, sizes = {file.sha256 for file in new}, {file.path: file.size for file in added}
+    dropped = [
+        file
+        for file in set(old) - set(new)
+        if file.size >= sizes.get(file.path, 0) and (file.sha256 not in kept or file.path not in sizes)
+    ]
+    rows = {(_digest(f.path), _digest(f.sha256), False): f.size for f in dropped}
+    rows |= {(_digest(f.path), _digest(f.sha256), True): f.size for f in added if pins}
+    keys = ("path_digest", "content_digest", "is_wanted")
+    upsert(
+        connection,
+        schema.decision,
+        [dict(zip(keys, key, strict=True), model_id=model_id, size=size) for key, size in rows.items()],
+    )
 
 
 class Decisions:
@@ -49,11 +60,12 @@ class Decisions:
         return (_digest(file.path), _digest(file.sha256)) in self._wanted
 
     def rejects(self, source: Source) -> bool:
-        """Whether it is, or still starts with, content that a person took out."""
-        if not self._unwanted:
-            return False
+        """Whether it is content that a person took out."""
+        return bool(self._unwanted) and _digest(source.sha256) in self._unwanted_content
+
+    def rejects_start_of(self, source: Source) -> bool:
         path = _digest(str(source.path))
-        return _digest(source.sha256) in self._unwanted_content or any(
+        return any(
             row.path_digest == path
             and row.size < source.size
             and _digest(source.sha256_of_first(row.size)) == row.content_digest

@@ -10,6 +10,7 @@ from sqlalchemy import URL, Connection, Engine, NullPool, create_engine, event, 
 from sqlalchemy.exc import ArgumentError
 
 from ...bayes_core.errors import TallyflowError
+from ..tables.locations import path_of
 
 _WAIT_SECONDS = 3600  # for another writer, which may be storing millions of counts
 
@@ -20,7 +21,7 @@ def database_url(location: str | None, base: Path = Path()) -> URL:
         base = Path()
     location = location or "tallyflow.db"
     if not re.match(r"[\w+]{2,}:/|.*password=", location):
-        return URL.create("sqlite", database=str((base / Path(location).expanduser()).resolve()))
+        return URL.create("sqlite", database=str(path_of(location, base).resolve()))
     try:
         url = make_url(location)
     except (ArgumentError, ValueError):

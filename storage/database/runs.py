@@ -8,6 +8,7 @@ from typing import Any
 from sqlalchemy import Connection, Row, delete, insert, select, update
 
 from ...bayes_core.drift import Drift
+from ..tables.locations import size_and_stamp
 from ..tables.sources import Source
 from . import schema
 from .bulk import storable
@@ -26,6 +27,7 @@ class ScoredFile:
     missing_cells: int
     drift: list[Drift]
     seconds: float
+    title_rows: int
 
 
 def add_run(
@@ -39,6 +41,7 @@ def add_run(
         "input_path": str(scored.source.path),
         "input_sha256": scored.source.sha256,
         "output_path": str(scored.output),
+        "output_size": None if draft.is_dir() else size_and_stamp(draft)[0],
         "draft_path": str(draft),
         "row_count": scored.rows,
         "empty_rows": scored.empty_rows,
@@ -85,6 +88,13 @@ def output_owners(connection: Connection) -> dict[str, tuple[str | None, str, st
         select(run.output_path, run.job, run.input_path, run.input_sha256).order_by(run.id)
     )
     return {output: (job, path, sha256) for output, job, path, sha256 in rows}
+
+
+def output_sizes(connection: Connection) -> dict[str, int | None]:
+    """A job's output path is never an input, and has no size here. A one-off's may be reused for other data."""
+    run = schema.run.c
+    rows = connection.execute(select(run.output_path, run.job, run.output_size).order_by(run.id))
+    return {path: size if job is None else None for path, job, size in rows}
 
 
 def moved_columns(connection: Connection, run_id: int) -> dict[str, float]:

@@ -1,6 +1,5 @@
 """Writing a version, and pointing aliases at versions."""
 
-import json
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import asdict
 from importlib import import_module
@@ -10,6 +9,7 @@ from sqlalchemy import Connection, Table, insert, select, update
 
 from ...bayes_core.errors import TallyflowError
 from ...configs.models import ModelSettings
+from ...configs.reading import ReadOptions
 from . import schema
 from .database import DatabaseUnavailableError, now
 from .versions import CountedFile, Version, find_model, find_version
@@ -22,7 +22,7 @@ def add_version(
     action: str,
     parent: int | None,
     settings: ModelSettings,
-    missing_marks: Sequence[str],
+    reading: ReadOptions,
     files: Sequence[CountedFile],
     new_tallies: Iterable[tuple[str, bytes]],
     summed_tally: bytes,
@@ -42,7 +42,7 @@ def add_version(
         "created_at": now(),
         "action": action,
         "settings": settings.model_dump_json(),
-        "missing_marks": json.dumps(list(missing_marks)),
+        "reading": reading.model_dump_json(include={"missing", "encoding", "decimal"}),
         "row_count": sum(file.row_count for file in files),
         "skipped_rows": sum(file.skipped_rows for file in files),
     }

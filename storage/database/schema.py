@@ -65,7 +65,7 @@ version = Table(
     _given("created_at", DateTime),
     _given("action", Text),
     _given("settings", Text),  # JSON
-    _given("missing_marks", Text),  # JSON
+    _given("reading", Text),  # JSON: the missing marks, encoding and decimal mark of its training
     _given("row_count", BigInteger),
     _given("skipped_rows", BigInteger),
     UniqueConstraint("model_id", "number"),
@@ -104,6 +104,8 @@ file = Table(
     _given("tally_key", Text),
     _given("row_count", BigInteger),
     _given("skipped_rows", BigInteger),
+    _given("data_rows", BigInteger),
+    _given("row_order", BigInteger),
     _given("added_in", Integer),
     Column("removed_in", Integer),
     Index("tf_file_model", "model_id"),
@@ -115,8 +117,8 @@ decision = Table(
     _of("model", is_key=True),
     _key("path_digest", Text),
     _key("content_digest", Text),
+    _key("is_wanted", Boolean),
     _given("size", BigInteger),
-    _given("is_wanted", Boolean),
 )
 # Spares hashing a file again while its size, times and inode are unchanged.
 seen = Table("tf_seen", metadata, _key("path", Text), _given("stamp", Text), _given("sha256", Text))
@@ -224,6 +226,7 @@ run = Table(
     _given("input_path", Text),
     _given("input_sha256", Text),
     _given("output_path", Text),
+    Column("output_size", BigInteger),
     Column("draft_path", Text),  # set until the output has its name
     _given("row_count", BigInteger),
     _given("empty_rows", BigInteger),

@@ -1,6 +1,5 @@
 """Reading stored versions."""
 
-import json
 from dataclasses import dataclass, fields
 from datetime import datetime
 from typing import Any
@@ -11,6 +10,7 @@ from ...bayes_core import trained  # noqa: F401  (declares the records that a ve
 from ...bayes_core.errors import TallyflowError, suggestion
 from ...bayes_core.records import from_bytes
 from ...configs.models import ClassifierSettings, CoinSettings, ModelSettings
+from ...configs.reading import ReadOptions
 from . import schema
 
 CURRENT = "current"
@@ -27,7 +27,7 @@ class Version:
     created_at: datetime
     action: str
     settings: ModelSettings
-    missing_marks: tuple[str, ...]
+    reading: ReadOptions
     rows: int
     skipped_rows: int
 
@@ -43,6 +43,8 @@ class CountedFile:
     tally_key: str
     row_count: int
     skipped_rows: int
+    data_rows: int = 0  # all but the wholly empty
+    row_order: int = 0  # a checksum of the order of their outcomes
 
 
 def find_model(connection: Connection, name: str) -> Row[Any] | None:
@@ -157,7 +159,7 @@ def _versions(
             row.created_at,
             row.action,
             settings.model_validate_json(row.settings),
-            tuple(json.loads(row.missing_marks)),
+            ReadOptions.model_validate_json(row.reading),
             row.row_count,
             row.skipped_rows,
         )

@@ -2,7 +2,7 @@
 
 import codecs
 import re
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import cached_property, partial
 from itertools import chain, islice
@@ -13,14 +13,13 @@ import pyarrow as pa
 from ...bayes_core.parallel import ordered_map
 from ...configs.reading import ReadOptions
 from .csv_footer import without_footer
-from .csv_header import find_header, read_rows
+from .csv_header import find_header
 from .csv_rows import Parsed, parse_chunk
-from .csv_text import RowError, RowSplitter, count_lines, not_text, utf8_pieces
+from .csv_text import LONGEST_ROW, RowError, count_lines, not_text, utf8_pieces, whole_rows
 from .notation import as_plain_numbers, decimal_evidence
 from .sources import FileError
 
 CHUNK_BYTES = 1 << 23
-LONGEST_ROW = 1 << 25
 _HEAD_BYTES = 1 << 18
 _LINE = re.compile(rb"[^\r\n]*+(\r\n?|\n|\Z)")
 
@@ -37,7 +36,13 @@ class CsvFile:
             )
         self.header = header
         self.schema = pa.schema([(name, pa.string()) for name in header.names])
-        self._splitter = RowSplitter(header.delimiter, header.is_padded)
+        if header.has_units_row:
+            problem = f"this looks like a row of units. Delete it, or keep it as data with --header-row {header.lines}."
+            raise FileError(path, problem, f"line {header.lines + 1}")
+
+    @property
+    def has_decimal_commas(self) -> bool:
+        return "," in self._marks_in(islice(self._chunks(_HEAD_BYTES), 1)).values()
 
     def batches(
         self, names: Sequence[str], coded: Collection[str], is_peek: bool = False
@@ -54,7 +59,7 @@ class CsvFile:
 
     def as_values(self, name: str, cells: pa.Array) -> pa.Array:
         decimal = self.options.decimal
-        points_are_decimal = decimal == "." or (decimal is None and self.header.delimiter == ",")
+        points_are_decimal = decimal == "." or (decimal is None and self.header.dialect.delimiter == ",")
         return as_plain_numbers(cells, decimal or ".,", points_are_decimal, partial(self._decimal_for, name))
 
     def place_of(self, row: int) -> str:
@@ -63,18 +68,14 @@ class CsvFile:
         for chunk in self._chunks():
             rows = len(parse_chunk(chunk, self.header, self.header.names[:1], ()).cells)
             if left < rows:
-                filled = (
-                    r
-                    for r in read_rows(chunk.decode(), self.header.delimiter, self.header.is_padded)
-                    if r.extent
-                )
+                filled = filter(self.header.is_data, self.header.dialect.rows(chunk.decode()))
                 return f"row {row + 1:,} (line {lines + next(islice(filled, left, None)).start + 1:,})"
             lines, left = lines + count_lines(chunk), left - rows
         return f"row {row + 1:,}"
 
     def _head_text(self) -> str:
         head = b""
-        for piece in utf8_pieces(self.path, self.options.encoding, _HEAD_BYTES):
+        for piece in utf8_pieces(self.path, self.options, _HEAD_BYTES):
             head += piece
             if count_lines(head) > 4 + (self.options.header_row or 0) or len(head) > LONGEST_ROW:
                 break
@@ -84,7 +85,7 @@ class CsvFile:
 
     def _pieces(self, size: int) -> Iterator[bytes]:
         """The text after the header."""
-        pieces = utf8_pieces(self.path, self.options.encoding, size)
+        pieces = utf8_pieces(self.path, self.options, size)
         text, skip = b"", self.header.lines
         for piece in pieces:
             text += piece
@@ -97,12 +98,8 @@ class CsvFile:
         return chain([text[start:]], pieces)
 
     def _chunks(self, size: int | None = None) -> Iterator[bytes]:
-        for chunk, is_last in self._splitter.chunks(self._pieces(size or CHUNK_BYTES), LONGEST_ROW):
-            yield (
-                without_footer(chunk, self.header, self._splitter, self.options.footer_rows)
-                if is_last
-                else chunk
-            )
+        for chunk, is_last in whole_rows(self._pieces(size or CHUNK_BYTES), self.header.dialect.last_row_end):
+            yield without_footer(chunk, self.header, self.options.footer_rows) if is_last else chunk
 
     @contextmanager
     def _naming_the_line(self) -> Iterator[None]:
@@ -123,24 +120,29 @@ class CsvFile:
 
     @cached_property
     def _decimal_marks(self) -> dict[str, str]:
-        """The mark of each column that shows one, in the first chunk where any does."""
+        return self._marks_in(self._chunks(_HEAD_BYTES))
+
+    def _marks_in(self, chunks: Iterable[bytes]) -> dict[str, str]:
+        """The decimal mark of each column that shows one, in the first chunk where any does."""
+        names = self.header.names
         with self._naming_the_line():
-            for chunk in self._chunks(_HEAD_BYTES):
-                cells = parse_chunk(chunk, self.header, self.header.names, ()).cells
-                if marks := {
-                    name: mark for name in self.header.names if (mark := decimal_evidence(cells[name]))
-                }:
+            for chunk in chunks:
+                cells = parse_chunk(chunk, self.header, names, ()).cells
+                if marks := {name: mark for name in names if (mark := decimal_evidence(cells[name]))}:
                     return marks
         return {}
 
     def _decimal_for(self, name: str, cell: str) -> str:
-        if stated := self.options.decimal or self._decimal_marks.get(name):
-            return stated
-        shown = set(self._decimal_marks.values())
-        if len(shown) == 1:
+        if own := self.options.decimal or self._decimal_marks.get(name):
+            return own
+        shown, delimiter = set(self._decimal_marks.values()), self.header.dialect.delimiter
+        # Between commas, other columns' "1,2" may well be lists.
+        if shown == {"."} or (shown == {","} and delimiter != ","):
             return shown.pop()
-        delimiter = self.header.delimiter
-        if not shown and (delimiter == "," or (delimiter != ";" and "." in cell)):
+        if not shown and self.options.expects_decimal_commas:
+            if delimiter == ";":
+                return ","
+        elif not shown and (delimiter == "," or (delimiter != ";" and "." in cell)):
             return "."
         raise FileError(
             self.path,

@@ -1,15 +1,16 @@
 """A CSV file as UTF-8 chunks of whole rows, which can be parsed side by side."""
 
 import codecs
-import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 
 import pyarrow as pa
 
+from ...configs.reading import ReadOptions
 from .locations import open_exactly
 from .sources import FileError
 
+LONGEST_ROW = 1 << 25
 _ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 _COMPRESSIONS = {b"\x1f\x8b": "gzip", b"\x28\xb5\x2f\xfd": "zstd"}
 
@@ -22,13 +23,14 @@ class RowError(Exception):
         self.line, self.problem = line, problem
 
 
-def utf8_pieces(path: Path, encoding: str | None, size: int) -> Iterator[bytes]:
+def utf8_pieces(path: Path, options: ReadOptions, size: int) -> Iterator[bytes]:
     """The file's text in pieces of about `size` bytes."""
-    decoder = None
+    decoder, encoding = None, options.encoding
     try:
         for piece in _raw_pieces(path, size):
             if encoding is None and not (piece.isascii() and b"\0" not in piece[:2]):
                 encoding = _detect_encoding(piece, path)
+                encoding = options.code_page if encoding == "cp1252" else encoding
             if encoding not in (None, "utf_8"):
                 decoder = decoder or codecs.getincrementaldecoder(encoding)()
                 piece = decoder.decode(piece).encode()
@@ -83,44 +85,18 @@ def count_lines(text: bytes) -> int:
     return text.count(b"\n") + text.count(b"\r") - text.count(b"\r\n")
 
 
-class RowSplitter:
-    """Finds the line ends that end a row, as opposed to those inside quotes."""
-
-    def __init__(self, delimiter: str, is_padded: bool) -> None:
-        starts = re.escape(delimiter).encode() + (rb" \r\n" if is_padded else rb"\r\n")
-        # A lone quote in mid-cell closes a quoted cell or is a plain character. Either way none is open after it.
-        self._nothing_open = re.compile(rb'[^"%s]"(?!")' % starts)
-        self._closed = re.compile(rb'(?:[^"]++|(?<=[^%s])"|"[^"]*+(?:""[^"]*+)*+")*+' % starts)
-
-    def open_quote(self, text: bytes, end: int) -> int | None:
-        """Where the quote opens that is still open at `end`."""
-        stop = text.rfind(b'"', 0, end) + 1
-        if stop == 0:
-            return None
-        anchor = self._nothing_open.search(text, max(0, stop - 4096), stop)
-        closed = self._closed.match(text, anchor.end() if anchor else 0, stop)
-        return closed.end() if closed and closed.end() < stop else None
-
-    def last_row_end(self, text: bytes, end: int) -> int:
-        """The end of the last whole row before `end`, or 0."""
-        while True:
-            cut = text.rfind(b"\n", 0, end) + 1
-            cut = max(cut, text.rfind(b"\r", cut, max(end - 1, 0)) + 1)  # the last byte may be half of a CRLF
-            opened = self.open_quote(text, cut)
-            if opened is None:
-                return cut
-            end = opened + 1
-
-    def chunks(self, pieces: Iterable[bytes], longest_row: int) -> Iterator[tuple[bytes, bool]]:
-        """Chunks of whole rows, each with whether it is the last. The last holds at least a whole piece."""
-        text = ahead = b""
-        for piece in pieces:
-            text += ahead
-            ahead = piece
-            cut = self.last_row_end(text, len(text))
-            if cut and len(ahead) >= len(text) // 4:
-                yield text[:cut], False
-                text = text[cut:]
-            elif not cut and len(text) > longest_row:
-                raise RowError(0, f"the row is over {longest_row >> 20} MB, the limit. Is a quote left open?")
-        yield text + ahead, True
+def whole_rows(
+    pieces: Iterable[bytes], last_row_end: Callable[[bytes, int], int]
+) -> Iterator[tuple[bytes, bool]]:
+    """Chunks of whole rows, each with whether it is the last. The last is long enough to hold any footer."""
+    text = ahead = b""
+    for piece in pieces:
+        text += ahead
+        ahead = piece
+        cut = last_row_end(text, len(text))
+        if cut and len(ahead) >= len(text) // 4:
+            yield text[:cut], False
+            text = text[cut:]
+        elif not cut and len(text) > LONGEST_ROW:
+            raise RowError(0, f"the row is over {LONGEST_ROW >> 20} MB, the limit. Is a quote left open?")
+    yield text + ahead, True

@@ -1,6 +1,7 @@
 """Where a file is: a path on this machine, or an fsspec URL such as s3://bucket/key."""
 
 import glob
+import os
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -15,7 +16,7 @@ _URL = re.compile(r"[a-z][a-z0-9+]+://", re.IGNORECASE)
 def path_of(location: str, base: Path = Path()) -> Path:
     """A URL gives a UPath, which has the methods of a Path."""
     if not _URL.match(location):
-        return base / Path(location).expanduser()
+        return base / os.path.expanduser(location)  # noqa: PTH111 (a Path raises on an unknown ~name)
     if location.startswith("file://"):
         return Path(location.removeprefix("file://"))
     if re.match(r"[^/]*//[^/]*:[^/]*@", location):
@@ -59,7 +60,7 @@ def expand(pattern: str, base: Path) -> list[Path]:
     path: Any = path_of(pattern, base)
     if is_remote(path):
         return [path_of(path.fs.unstrip_protocol(match)) for match in sorted(path.fs.glob(path.path))]
-    matches = glob.glob(str(Path(pattern).expanduser()), root_dir=base, recursive=True)  # noqa: PTH207
+    matches = glob.glob(str(path_of(pattern)), root_dir=base, recursive=True)  # noqa: PTH207
     return [base / match for match in sorted(matches)]
 
 

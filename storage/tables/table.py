@@ -75,6 +75,10 @@ class Table:
     def title_lines(self) -> int:
         return self._file.header.title_lines if isinstance(self._file, CsvFile) else 0
 
+    @property
+    def has_decimal_commas(self) -> bool:
+        return isinstance(self._file, CsvFile) and self._file.has_decimal_commas
+
     def find(self, name: str) -> str | None:
         """The file's own spelling of a column's name."""
         return self._by_fold.get(fold(name))

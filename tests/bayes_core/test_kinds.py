@@ -36,6 +36,12 @@ def kind_of(name, cells):
         ("x", [f"{code:05}" for code in RNG.integers(9000, 12_000, ROWS)], "category"),
         ("customer_id", [f"u{i % 900}" for i in range(ROWS)], "identifier"),
         ("storeId", np.arange(ROWS) % 12, "category"),
+        ("Account No.", np.arange(ROWS) % 900, "identifier"),
+        ("customer", [f"u{i % 900}" for i in range(ROWS)], "identifier"),
+        ("card", ["visa", "amex"] * 100, "category"),
+        ("customers", np.arange(ROWS) % 900, "number"),
+        ("__index_level_0__", [0, 1, 2, 0, 1, 2], "identifier"),
+        ("x", ["我的卡还没有到请问怎么办", "我想要申请退款谢谢你们"], "text"),
         ("paid", np.arange(ROWS) % 12, "number"),
         ("x", [datetime.date(2024, 1, 1 + i) for i in range(9)], "date"),
         (
@@ -68,3 +74,8 @@ def test_amounts_with_a_unit_are_not_silently_labels():
 )
 def test_where_an_odd_value_sits_does_not_matter(usual, odd, kind):
     assert kind_of("x", usual + odd) == kind_of("x", odd + usual) == kind
+
+
+def test_measurements_with_many_different_strays_are_not_silently_left_out():
+    with pytest.raises(ValueError, match="is not a number"):
+        kind_of("x", [f"{i}.5" for i in range(500)] + ["#REF!", "#DIV/0!", "-", "TBD", "x", "y"])

@@ -2,10 +2,12 @@
 
 from fractions import Fraction
 
+import numpy as np
+import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
-from support import TABLE_T, read_csv, write
+from support import TABLE_T, customers, read_csv, write, write_csv
 
 
 def p(row, label):
@@ -191,3 +193,48 @@ def test_spellings_are_shown_composed_and_near_twins_are_named(tf):
     tf.train("x,label\ne\u0301,a\nred,b\nred.,b\n")
     assert "has both 'red' and 'red.'" in tf.err
     assert ("x", "\u00e9", "a", 1) in tf.counts()
+
+
+def test_versions_that_are_one_number_are_named(tf):
+    tf("coin", write("c.csv", "v,won\n1.1,1\n1.10,0\n"), "--name", "c", "--outcome", "won", "--by", "v")
+    assert "'1.1' and '1.10', which are one number" in tf.err
+
+
+def test_text_with_no_spaces(tf):
+    tf.train("x,label\n请退款,a\n谢谢,b\n", "--text", "x")
+    assert tf.score("x\n我要退款\n")[0]["prediction"] == "a"
+
+
+def test_an_unseen_value_gets_the_base_rate_though_a_class_is_rare(tf):
+    tf(
+        "train",
+        write("t.csv", "x,label\n" + "ok,0\n" * 2000 + "bad,1\n" * 4),
+        "--target",
+        "label",
+        "--name",
+        "m",
+    )
+    assert float(tf.score("x\nnew\n")[0]["p_1"]) == pytest.approx(0.002, rel=0.3)
+
+
+@pytest.mark.parametrize("copies", [2, 5])
+def test_copied_rows_are_not_memorised(tf, copies):
+    def noisy(seed, rows):
+        extra = np.random.default_rng(seed).integers(6, size=(8, rows))
+        return pa.table(
+            customers(seed, rows).to_pydict()
+            | {f"c{i}": [f"v{v}" for v in cells] for i, cells in enumerate(extra)}
+        )
+
+    estimate = tf.json(
+        "train",
+        write_csv("t.csv", pa.concat_tables([noisy(0, 600)] * copies)),
+        "--target",
+        "label",
+        "--name",
+        "m",
+    )["estimate"]
+    assert estimate["grouped_by"] == "repeated row"
+    assert tf.json("evaluate", "m", write_csv("e.csv", noisy(1, 3000)))["log_loss"] == pytest.approx(
+        estimate["log_loss"], abs=0.07
+    )

@@ -137,3 +137,27 @@ def test_an_update_says_when_a_kind_no_longer_fits(tf):
     tf.train("x,y,label\nu,,a\nv,,b\n")
     tf("update", "m", write("more.csv", "x,y,label\nu,1.5,a\n"))
     assert "'y' is kept as empty, but now looks like number" in tf.err
+
+
+@pytest.mark.parametrize(
+    "flags",
+    [["train", "--target", "label"], ["coin", "--outcome", "label", "--by", "plan"]],
+    ids=lambda f: f[0],
+)
+def test_the_same_rows_are_known_in_other_bytes(tf, flags):
+    table = customers(0, 130)
+    pq.write_table(table[:100], "a.parquet")
+    tf(flags[0], "a.parquet", "--name", "m", *flags[1:])
+    pq.write_table(table[:110], "a.parquet")
+    assert tf.json("update", "m", "a.parquet")["rows"] == 110
+    Path("a.parquet").unlink()
+    assert "--duplicates" in tf.error("update", "m", write_csv("renamed.csv", table[:110]))
+    assert tf.json("update", "m", write_csv("renamed.csv", table[:120]))["rows"] == 120
+    assert (
+        tf.json("update", "m", write("renamed.csv", Path("renamed.csv").read_bytes().replace(b"\r", b"")))[
+            "rows"
+        ]
+        == 120
+    )
+    corrected = table.set_column(0, "plan", pa.array(["other", *table["plan"].to_pylist()[1:]]))
+    assert "--rewritten" in tf.error("update", "m", write_csv("renamed.csv", corrected))

@@ -280,6 +280,8 @@ def test_the_gate_holds_back_a_worse_version(tf, run):
     assert "m@2 is held back" in run()
     assert "still held back" in run()
     assert (current(tf)[0], len(tf.json("history", "m"))) == (1, 2)
+    tf("forget", "m", "data/bad.csv")
+    assert "held back" not in run()
     write_csv("data/bad.csv", bad)
     assert "m@3 is now current" in run()
 
@@ -316,3 +318,42 @@ def test_our_tasks_in_a_users_own_flow(tf, prefect_server):
 
     version, scored, rows, coin = weekly()
     assert (version, read_csv(scored[0])[0]["class_1"], rows, coin) == ("m@2", "yes", 1, "c@1")
+
+
+def test_a_choice_survives_going_back_and_forth(tf, start, run):
+    write("data/bad.csv", more(1))
+    start('history = "mirror"')
+    tf("forget", "m", "data/bad.csv")
+    tf("update", "m", write("extra.csv", more(10)))
+    tf("promote", "m@1")
+    tf("promote", "m@3")
+    run()
+    assert current(tf) == (3, 16)
+
+
+def test_rotation_counts_no_row_twice(tf, run):
+    write("pipeline.toml", f'{MODEL}history = "accumulate"')
+    rows = customers(0, 115)
+    write_csv("data/current.csv", rows[:100])
+    run()
+    write_csv("data/old.csv", rows[:110])
+    write_csv("data/current.csv", rows[110:])
+    run()
+    assert current(tf) == (2, 115)
+
+
+def test_a_moved_folder_is_not_scored_again(tf, start, run):
+    start(job="")
+    write("inbox/one/x.csv", NEW)
+    run()
+    Path("inbox/one").rename("inbox/two")
+    assert "Nothing new to score" in run()
+
+
+def test_a_one_off_outputs_path_may_be_used_again(tf, start, run):
+    start()
+    tf("score", "m", "data/a.csv", "--output", "data/b.csv")
+    assert "Nothing new" in run()
+    write("data/b.csv", more(1))
+    run()
+    assert current(tf) == (2, 7)

@@ -164,7 +164,7 @@ def test_the_header_is_found_under_details_and_group_names():
 
 
 def test_an_unnamed_column_keeps_its_cells():
-    assert read(write("t.csv", ",x\n0,a\n")) == [{"column_1": "0", "x": "a"}]
+    assert read(write("t.csv", ",x\n0,a\n")) == [{"unnamed_1": "0", "x": "a"}]
 
 
 def test_stated_options():
@@ -210,3 +210,57 @@ def test_real_files(datasets):
         rows = read(file, footer_rows=footer or None)
         assert len(rows) == entry["rows"], file.name
     assert "Côte-Sainte-Catherine" in read(datasets / "formats/real_csv/montreal_bikes_2012.csv")[0]
+
+
+def test_a_stray_quote_swallows_no_rows():
+    file = write("t.tsv", 'y\ttext\na\t"Hi there\nb\tsecond\na\tHe said "ok" then\n')
+    with pytest.raises(TallyflowError, match=r"line 2: .* --no-quotes"):
+        read(file)
+    assert [row["text"] for row in read(file, no_quotes=True)] == ['"Hi there', "second", 'He said "ok" then']
+    assert read(write("t.csv", 'y,text\n"a,b" ,"Great" film\n')) == [{"y": "a,b ", "text": '"Great" film'}]
+
+
+def test_one_column_may_hold_any_delimiter():
+    cells = ["hello there", "a; b", "Text, please", "thanks"]
+    assert [row["text"] for row in read(write("t.csv", "\n".join(["text", *cells])), ["text"])] == cells
+
+
+def test_files_joined_end_to_end(tf):
+    part = "\ufeffx,y,label\n1.5,u,a\n2.5,v,b\n"
+    summary = tf.train(part + part)
+    assert (summary["rows"], summary["skipped_rows"], len(summary["classes"])) == (4, 1, 2)
+
+
+@pytest.mark.parametrize(
+    "rows",
+    [
+        "A,1,10\nB,2,20\n,3,30",
+        "A,1,10\nB,2,20\nAll,3,30",
+        "Total,3,30\nA,1,10\nB,2,20",
+        "A,1,10\n(1 row affected)",
+        "-,kg,m\n" + "A,1,2\n" * 5,
+    ],
+)
+def test_rows_that_are_not_data_are_refused(rows):
+    with pytest.raises(TallyflowError, match="this looks like"):
+        read(write("t.csv", f"g,s,n\n{rows}\n"))
+
+
+@pytest.mark.parametrize("last", ["C,3,30", "All,4,30", ",1,30"])
+def test_rows_that_only_resemble_totals_are_data(last):
+    assert len(read(write("t.csv", f"g,s,n\nA,1,10\nB,2,20\n{last}\n"))) == 3
+
+
+def test_what_training_showed_settles_or_questions_a_later_file(tf):
+    tf.train("city;x;y;label\nŁódź;1.200;3,5;a\nBrno;2;4;b\n".encode("cp1250"), "--encoding", "cp1250")
+    tf("update", "m", write("more.csv", "city;x;y;label\nŁódź;1.200;4;a\n".encode("cp1250")))
+    assert ("city", "Łódź", "a", 2) in tf.counts()
+    assert tf.sql("SELECT MAX(mean) FROM number_summaries WHERE is_current") == [(1200,)]
+    assert "--decimal" in tf.error(
+        "score", "m", write("n.tsv", "city\tx\ty\nBrno\t1.200\t4\n"), "--output", "o.csv"
+    )
+
+
+def test_lists_in_one_column_do_not_decide_anothers_decimals():
+    with pytest.raises(TallyflowError, match="--decimal"):
+        numbers('x,y\n"1,200","1,2"\n')

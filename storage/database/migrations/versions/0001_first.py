@@ -44,6 +44,7 @@ def upgrade() -> None:
         sa.Column("input_path", sa.Text(), nullable=False),
         sa.Column("input_sha256", sa.Text(), nullable=False),
         sa.Column("output_path", sa.Text(), nullable=False),
+        sa.Column("output_size", sa.BigInteger(), nullable=True),
         sa.Column("draft_path", sa.Text(), nullable=True),
         sa.Column("row_count", sa.BigInteger(), nullable=False),
         sa.Column("empty_rows", sa.BigInteger(), nullable=False),
@@ -78,12 +79,14 @@ def upgrade() -> None:
         sa.Column("model_id", sa.Integer(), autoincrement=False, nullable=False),
         sa.Column("path_digest", sa.Text(), autoincrement=False, nullable=False),
         sa.Column("content_digest", sa.Text(), autoincrement=False, nullable=False),
+        sa.Column("is_wanted", sa.Boolean(), autoincrement=False, nullable=False),
         sa.Column("size", sa.BigInteger(), nullable=False),
-        sa.Column("is_wanted", sa.Boolean(), nullable=False),
         sa.ForeignKeyConstraint(
             ["model_id"], ["tf_model.id"], name="tf_decision_model_id_fk", ondelete="CASCADE"
         ),
-        sa.PrimaryKeyConstraint("model_id", "path_digest", "content_digest", name="tf_decision_pk"),
+        sa.PrimaryKeyConstraint(
+            "model_id", "path_digest", "content_digest", "is_wanted", name="tf_decision_pk"
+        ),
     )
     op.create_table(
         "tf_drift",
@@ -107,6 +110,8 @@ def upgrade() -> None:
         sa.Column("tally_key", sa.Text(), nullable=False),
         sa.Column("row_count", sa.BigInteger(), nullable=False),
         sa.Column("skipped_rows", sa.BigInteger(), nullable=False),
+        sa.Column("data_rows", sa.BigInteger(), nullable=False),
+        sa.Column("row_order", sa.BigInteger(), nullable=False),
         sa.Column("added_in", sa.Integer(), nullable=False),
         sa.Column("removed_in", sa.Integer(), nullable=True),
         sa.ForeignKeyConstraint(
@@ -134,7 +139,7 @@ def upgrade() -> None:
         sa.Column("created_at", sa.DateTime(), nullable=False),
         sa.Column("action", sa.Text(), nullable=False),
         sa.Column("settings", sa.Text(), nullable=False),
-        sa.Column("missing_marks", sa.Text(), nullable=False),
+        sa.Column("reading", sa.Text(), nullable=False),
         sa.Column("row_count", sa.BigInteger(), nullable=False),
         sa.Column("skipped_rows", sa.BigInteger(), nullable=False),
         sa.ForeignKeyConstraint(
