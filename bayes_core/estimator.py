@@ -69,9 +69,9 @@ class NaiveBayes(ClassifierMixin, BaseEstimator):
         check_is_fitted(self)
         model = self.fitted_.trained.classifier
         probabilities = score_table(with_columns(self._table(X), model.layout.names(*MODELLED)), model)
-        ordered = np.zeros((probabilities.shape[1], len(self.classes_)))
-        ordered[:, [self._places[key] for key in self.fitted_.tally.classes]] = probabilities.T
-        return ordered
+        ordered = np.zeros((len(self.classes_), probabilities.shape[1]))
+        ordered[[self._places[key] for key in self.fitted_.tally.classes]] = probabilities
+        return ordered.T
 
     def predict(self, X: Any) -> np.ndarray:
         likeliest = self.predict_proba(X).argmax(axis=1)

@@ -24,7 +24,11 @@ def is_table(data: Any) -> bool:
 
 
 def as_table(data: Any) -> pa.Table:
-    if is_pandas(data):
+    if is_pandas(data) and len(data) == 1 and not any(map(_is_narrow_float, data.dtypes.to_numpy())):
+        # For one row, taking the columns out one by one would be most of the time.
+        cells = [as_cells([cell]) for cell in data.to_numpy(object)[0]]
+        table = pa.Table.from_arrays(cells, list(map(str, data.columns)))
+    elif is_pandas(data):
         table = pa.Table.from_arrays(
             [as_cells(cells) for _, cells in data.items()], list(map(str, data.columns))
         )
@@ -46,7 +50,8 @@ def as_cells(cells: Any) -> pa.Array | pa.ChunkedArray:
     elif hasattr(cells, "__arrow_c_stream__"):
         return pa.chunked_array(cells)
     try:
-        return pa.array(cells, from_pandas=True)
+        is_floats = isinstance(cells, np.ndarray) and cells.dtype.kind == "f"  # NaN is missing anyway
+        return pa.array(cells, from_pandas=not is_floats)
     except (pa.ArrowException, OverflowError):
         return pa.array([None if _is_gap(cell) else str(cell) for cell in cells], pa.string())
 
@@ -61,6 +66,11 @@ def with_columns(table: pa.Table, required: Sequence[str], optional: Sequence[st
     names = list(dict.fromkeys([*required, *optional]))
     columns = [table[own[fold(n)]] if fold(n) in own else pa.nulls(len(table), pa.string()) for n in names]
     return pa.Table.from_arrays(columns, names) if names else table.select([])
+
+
+def _is_narrow_float(dtype: Any) -> bool:
+    """As a Python float, its 0.1 would no longer be 0.1."""
+    return dtype.kind == "f" and getattr(dtype, "itemsize", 8) < 8
 
 
 def _is_gap(cell: Any) -> bool:

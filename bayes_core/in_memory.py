@@ -19,7 +19,9 @@ from .tally import Tally
 
 def blocks_of(table: pa.Table, rows: int = 1 << 17) -> Iterator[Block]:
     for start in range(0, len(table), rows):
-        yield Block(table.slice(start, rows).combine_chunks().to_batches()[0], start)
+        part = table.slice(start, rows)
+        batches = part.to_batches()
+        yield Block(batches[0] if len(batches) == 1 else part.combine_chunks().to_batches()[0], start)
 
 
 def count_table(table: pa.Table, layout: Layout, rows: int = 1 << 17) -> Tally:
@@ -44,4 +46,4 @@ def score_table(table: pa.Table, model: Classifier) -> Floats:
     """(classes, rows) probabilities."""
     blocks = blocks_of(table, rows_in_a_block(len(model.classes)))
     parts = ordered_map(lambda block: model.probabilities(model.read(block)), blocks)
-    return np.hstack([np.empty((len(model.classes), 0)), *parts])
+    return np.concatenate([np.empty((len(model.classes), 0)), *parts], axis=1)

@@ -12,6 +12,7 @@ from .errors import NotANumberError, TallyflowError, TooManyValuesError
 from .layout import Block, Column, Kind, Layout
 from .profile import AMOUNT_SHAPE, DATE_SHAPE, NUMBER_SHAPE, Profile, profile_cells
 from .tally import Tally
+from .values import coded
 
 FEWEST_IDENTIFIERS = 100  # a small table's distinct values are not yet identifiers
 _ROWS_TO_GUESS_FROM = 2000
@@ -103,10 +104,18 @@ def guess_kinds(layout: Layout, undeclared: Collection[str], blocks: Iterable[Bl
     profiles, rows = defaultdict(list), 0
     for block in blocks:
         for name in undeclared:
-            profiles[name].append(profile_cells(block.cells[name])[0])
+            profiles[name].append(_quick_profile(block.cells[name]))
         if (rows := rows + len(block.cells)) >= _ROWS_TO_GUESS_FROM:
             break
     return _with_inferred(layout, {name: Profile.sum(parts) for name, parts in profiles.items()})
+
+
+def _quick_profile(cells: pa.Array) -> Profile:
+    if pa.types.is_floating(cells.type):
+        return profile_cells(cells)[0]
+    column = coded(cells)
+    counts = np.bincount(column.codes, minlength=len(column.spellings))
+    return profile_cells(column.spellings.filter(counts > 0), counts[counts > 0])[0]
 
 
 def settle_kinds(

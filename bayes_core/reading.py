@@ -3,6 +3,9 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
+import numpy as np
+import pyarrow as pa
+
 from .arrays import Floats, Ints
 from .layout import Block, Kind, Layout
 from .numbers import require_numbers
@@ -36,5 +39,11 @@ def read_block(block: Block, layout: Layout, vocabularies: Mapping[str, Vocabula
 
 
 def read_codes(block: Block, name: str, vocabulary: Vocabulary, case_sensitive: bool) -> Ints:
-    column = coded(block.cells[name])
+    cells = block.cells[name]
+    is_one_text = (
+        len(cells) == 1 and cells.type == pa.string()
+    )  # as a service asks: spare the set-up of array work
+    if is_one_text and (code := vocabulary.code_by_spelling.get(cells[0].as_py())) is not None:
+        return np.array([code])
+    column = coded(cells)
     return vocabulary.codes_of_spellings(column.spellings, case_sensitive).take(column.codes)

@@ -51,6 +51,10 @@ class Vocabulary:
         return found
 
     @cached_property
+    def code_by_spelling(self) -> dict[str, int]:
+        return {spelling: code for code, spelling in enumerate(self.spellings[:_FITS_IN_CACHE].to_pylist())}
+
+    @cached_property
     def _spellings_and_missing(self) -> pa.Array:
         return pa.concat_arrays([self.spellings, strings([""])])
 
