@@ -8,7 +8,7 @@ import pyarrow as pa
 from .arrays import Floats, Hashes, Ints, hash_strings, pc
 from .errors import CellError
 from .layout import UNREAD, Block, Kind, Layout
-from .number_counts import NumberCounts
+from .number_counts import NumberCounts, most_buckets
 from .numbers import require_counts, require_numbers
 from .profile import Profile, profile_cells, profile_numbers
 from .sample import Cells, Hashed, sample_rows
@@ -47,6 +47,7 @@ def _count(
 ) -> Tally:
     classes, labels, label_counts = _read_labels(cells[layout.target], weights, layout)
     size = len(classes)
+    buckets = most_buckets(len(layout.names(Kind.NUMBER)), size)
     rows_by_class = np.argsort(labels.astype(np.int16), kind="stable")
     sorted_labels = labels[rows_by_class]
     values: dict[str, ValueCounts] = {}
@@ -70,7 +71,7 @@ def _count(
             )
             own_labels = labels[by_class] if read.has_gaps else sorted_labels
             numbers[name] = NumberCounts.of(
-                read.values.take(by_class), own_labels, size, _at(weights, by_class)
+                read.values.take(by_class), own_labels, size, _at(weights, by_class), buckets
             )
             profiles[name] = profile_numbers(read, weights)
             sampled[name] = read.values

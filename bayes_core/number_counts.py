@@ -9,6 +9,7 @@ from .arrays import Floats, Ints, count_by
 from .records import record
 
 MAX_BUCKETS = 4096
+_FEWEST_BUCKETS, _MOST_COUNTS = 128, 1 << 19
 _MAGNITUDE = np.int64(2**63 - 1)
 
 
@@ -33,10 +34,10 @@ class NumberCounts:
 
     @staticmethod
     def of(
-        values: Floats, labels: Ints, classes: int, weights: Ints | None, most: int | None = None
+        values: Floats, labels: Ints, classes: int, weights: Ints | None, most: int = MAX_BUCKETS
     ) -> "NumberCounts":
         """`values` holds no NaN, and `labels` ascend."""
-        dropped, keys, counts = _histogram(values, labels, classes, weights, most or _most_buckets(classes))
+        dropped, keys, counts = _histogram(values, labels, classes, weights, most)
         starts = np.searchsorted(labels, np.arange(classes + 1))
         sizes = np.diff(starts)
 
@@ -55,12 +56,12 @@ class NumberCounts:
 
     @staticmethod
     def sum(
-        parts: Sequence[tuple["NumberCounts", Ints]], classes: int, most: int | None = None
+        parts: Sequence[tuple["NumberCounts", Ints]], classes: int, most: int = MAX_BUCKETS
     ) -> "NumberCounts":
         """Each part comes with the place of its classes among the `classes` of the sum."""
         at_least = max(part.dropped_bits for part, _ in parts)
         keys = [part.buckets >> (at_least - part.dropped_bits) for part, _ in parts]
-        more, buckets, rows = _fit(np.concatenate(keys), most or _most_buckets(classes))
+        more, buckets, rows = _fit(np.concatenate(keys), most)
         counts = np.zeros((len(buckets), classes), np.int64)
         totals, means, squares = np.zeros((3, len(parts), classes))
         part_rows = np.split(rows, np.cumsum([len(part_keys) for part_keys in keys])[:-1])
@@ -80,9 +81,9 @@ def pool_moments(totals: Floats | Ints, means: Floats, squares: Floats) -> tuple
     return mean, (squares + totals * (means - mean) ** 2).sum(axis=0)
 
 
-def _most_buckets(classes: int) -> int:
-    """More rows can only bring more classes, so this too is the same in any order."""
-    return min(MAX_BUCKETS, max(128, 16 * MAX_BUCKETS // classes))
+def most_buckets(columns: int, classes: int) -> int:
+    """For each of a model's number columns. More rows can only bring more classes, so order does not matter."""
+    return min(MAX_BUCKETS, max(_FEWEST_BUCKETS, _MOST_COUNTS // max(columns * classes, 1)))
 
 
 def _histogram(

@@ -8,7 +8,7 @@ from .arrays import Ints, count_by, strings
 from .errors import TallyflowError, TooManyValuesError, quoted
 from .layout import Layout
 from .limits import MAX_CLASSES, MAX_VALUES
-from .number_counts import NumberCounts
+from .number_counts import NumberCounts, most_buckets
 from .profile import Profile, profile_cells
 from .records import record
 from .sample import Sample
@@ -64,13 +64,17 @@ class Tally:
                     f"Column {name!r} has more than {MAX_VALUES:,} distinct "
                     f"{'words' if name in words else 'values'}, the limit. Leave it out with --ignore {name!r}."
                 )
+        buckets = most_buckets(len(first.numbers), size)
         samples = [(part.sample, at) for part, at in placed if part.sample is not None]
         return Tally(
             tuple(classes),
             ValueCounts.sum([(part.labels, at) for part, at in placed], size),
             values,
             words,
-            {n: NumberCounts.sum([(p.numbers[n], at) for p, at in placed], size) for n in first.numbers},
+            {
+                n: NumberCounts.sum([(p.numbers[n], at) for p, at in placed], size, buckets)
+                for n in first.numbers
+            },
             {n: Profile.sum([part.profiles[n] for part, _ in placed]) for n in first.profiles},
             Sample.sum(samples, size, layout) if samples else None,
             sum(part.rows for part in parts),

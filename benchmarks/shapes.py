@@ -10,6 +10,7 @@ from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.parquet as pq
 from timing import PEERS, TALLYFLOW, race, remove_database, time_once
 from workloads import documents, observations, saved, workload
 
@@ -18,6 +19,22 @@ class Cases:
     def __init__(self, folder: Path, repeats: int) -> None:
         self._folder, self._repeats = folder, repeats
         self._database, self._pickle = folder / "models.db", folder / "model.pickle"
+
+    def large(self) -> None:
+        """The same file ten times over, as 100 million rows."""
+        file, folder = workload(self._folder, 10_000_000, "parquet"), self._folder / "large"
+        folder.mkdir(exist_ok=True)
+        row_groups = pq.ParquetFile(file)
+        parts = (row_groups.read_row_group(group % 10) for group in range(100))
+        for rows, path in (("10", file), ("100", saved(folder / "all.parquet", lambda: parts))):
+            train = self._tallyflow("train", path, "--target", "label", "--name", "m")
+            race(f"{rows} million rows", {"train": train}, 1, partial(remove_database, self._database))
+            race(
+                "Score them",
+                {"score": self._tallyflow("score", "m", path, "--output", folder / "scored.parquet")},
+                1,
+            )
+        shutil.rmtree(folder)
 
     def wide(self) -> None:
         self._train_and_score("wide.parquet", lambda: observations(100_000, 0, (2, 5, 20, 100) * 150, 400))
@@ -166,8 +183,8 @@ class Cases:
         print(f"\nA pipeline's first run{time_once(run).seconds:20.1f} s")
         known = 0
         for new in (1, 0, 1000, 8999, 0):
-            for known in range(known + 1, known + new + 1):  # noqa: B020
-                (folder / f"inbox/{known}.csv").write_bytes(content)
+            for name in range(known, known := known + new):
+                (folder / f"inbox/{name}.csv").write_bytes(content)
             print(f"  {new:5,} new of {known:6,} files{time_once(run).seconds:15.1f} s", flush=True)
 
     def _tallyflow(self, *arguments: object) -> list[object]:

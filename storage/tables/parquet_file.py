@@ -78,7 +78,8 @@ class ParquetFile:
         row_bytes = max(
             8 * columns, stored // max(self._metadata.num_rows, 1) * columns // len(self.schema), 1
         )
-        return max(_BLOCK_BYTES // row_bytes, 16)
+        # Each column of a block has a fixed cost, so a wide file is worth larger blocks.
+        return max(_BLOCK_BYTES * (3 if columns > 200 else 1) // row_bytes, 16)
 
     def runs_of_row_groups(self, rows: int) -> Iterator[list[int]]:
         """As many together as stay within `rows`."""
