@@ -29,6 +29,10 @@ class NotANumberError(CellError):
 class TooManyValuesError(TallyflowError):
     """A column has more distinct values than a tally may hold."""
 
+    def __init__(self, message: str, column: str = "") -> None:
+        super().__init__(message)
+        self.column = column
+
 
 def quoted(values: Iterable[str], most: int = 8) -> str:
     """The first few values, short enough for a message."""

@@ -131,7 +131,8 @@ def settle_kinds(
     try:
         layout, tally = guess, count(guess)
     except TallyflowError as error:
-        if not isinstance(error.__cause__ or error, NotANumberError | TooManyValuesError):
+        cause = error.__cause__ or error
+        if not isinstance(cause, NotANumberError | TooManyValuesError) or cause.column not in undeclared:
             raise
         surveyed = tuple(Column(c.name, Kind.EMPTY) if c.name in undeclared else c for c in guess.columns)
         layout = verdict(count(replace(guess, columns=surveyed, sampled=False)))

@@ -2,8 +2,8 @@
 
 MAX_COLUMNS = 10_000
 MAX_CLASSES = 1_000
-MAX_VALUES = 2_000_000  # distinct values of one category column, or words of one text column
-MAX_GROUPS = 5_000_000  # of one coin
+MAX_VALUES = 1_500_000  # distinct values of one category column, or words of one text column
+MAX_GROUPS = 2_000_000  # of one coin
 MAX_TABLE_CELLS = 40_000_000  # distinct values x classes, over all columns of a model
 MAX_CELL_BYTES = 1 << 20
 MAX_NUMBER = 1e100  # squares and their sums stay finite

@@ -16,7 +16,7 @@ _MOST_WAITING = 64
 
 
 class RunningSum(Generic[T]):
-    """A merge costs as much as the total is large, so parts wait until they are about as large."""
+    """A merge costs as much as the total is large, so parts wait until they are half as large."""
 
     def __init__(self, add_up: Callable[[Sequence[T]], T]) -> None:
         self._add_up = add_up
@@ -28,7 +28,7 @@ class RunningSum(Generic[T]):
         self._waiting.append(part)
         self._waiting_size += part.size
         merged_size = 0 if self.merged is None else self.merged.size
-        is_large = self._waiting_size > max(merged_size, _WORTH_A_MERGE)
+        is_large = self._waiting_size > max(merged_size // 2, _WORTH_A_MERGE)
         if is_large or len(self._waiting) > max(_MOST_WAITING, merged_size // 10_000):
             self.total()
 

@@ -62,7 +62,8 @@ class Tally:
             if len(table.spellings) > MAX_VALUES:
                 raise TooManyValuesError(
                     f"Column {name!r} has more than {MAX_VALUES:,} distinct "
-                    f"{'words' if name in words else 'values'}, the limit. Leave it out with --ignore {name!r}."
+                    f"{'words' if name in words else 'values'}, the limit. Leave it out with --ignore {name!r}.",
+                    name,
                 )
         buckets = most_buckets(len(first.numbers), size)
         samples = [(part.sample, at) for part, at in placed if part.sample is not None]

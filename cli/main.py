@@ -90,6 +90,9 @@ class _WithoutPandas:
 
 def launch() -> int:
     """`main` in a process of its own, where start-up is most of a small job's time."""
+    os.environ.setdefault(
+        "MIMALLOC_ARENA_RESERVE", "64MiB"
+    )  # Arrow's allocator would claim 1 GB of any memory cap
     gc.set_threshold(100_000)  # imports make many objects and no garbage
     if sys.argv[1:2] not in (["run"], ["serve"]):
         sys.meta_path.insert(0, _WithoutPandas)

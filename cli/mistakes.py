@@ -21,7 +21,9 @@ def report(error: Exception) -> int:
     elif isinstance(error, CycloptsError | TallyflowError):
         message = str(error)
     elif isinstance(error, MemoryError):
-        message = "There is not enough memory. Leave out columns with very many values, with --ignore."
+        message = (
+            "There is not enough memory for so many columns, classes or values. Leave some out with --ignore."
+        )
     elif isinstance(error, OSError):
         reason = os.strerror(error.errno) if error.errno else str(error)
         message = f"{error.filename}: {reason}." if error.filename else f"{reason}."

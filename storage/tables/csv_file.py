@@ -15,7 +15,7 @@ from ...configs.reading import ReadOptions
 from .csv_footer import without_footer
 from .csv_header import find_header
 from .csv_rows import Parsed, parse_chunk
-from .csv_text import LONGEST_ROW, RowError, count_lines, not_text, utf8_pieces, whole_rows
+from .csv_text import LONGEST_ROW, ROW_TOO_LONG, RowError, count_lines, not_text, utf8_pieces, whole_rows
 from .notation import as_plain_numbers, decimal_evidence
 from .sources import FileError
 
@@ -74,11 +74,13 @@ class CsvFile:
         return f"row {row + 1:,}"
 
     def _head_text(self) -> str:
-        head = b""
+        head, lines = bytearray(), 0
         for piece in utf8_pieces(self.path, self.options, _HEAD_BYTES):
             head += piece
-            if count_lines(head) > 4 + (self.options.header_row or 0) or len(head) > LONGEST_ROW:
+            if (lines := lines + count_lines(piece)) > 4 + (self.options.header_row or 0):
                 break
+            if len(head) > LONGEST_ROW:
+                raise FileError(self.path, ROW_TOO_LONG, f"line {lines + 1}")
         if head.count(b"\0") > len(head) // 8:
             raise not_text(self.path, self.options.encoding)
         return head.decode("utf-8-sig", errors="ignore")

@@ -10,7 +10,8 @@ from ...configs.reading import ReadOptions
 from .locations import open_exactly
 from .sources import FileError
 
-LONGEST_ROW = 1 << 25
+LONGEST_ROW = 1 << 23
+ROW_TOO_LONG = f"the row is over {LONGEST_ROW >> 20} MB, the limit. Is a quote left open?"
 _ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 _COMPRESSIONS = {b"\x1f\x8b": "gzip", b"\x28\xb5\x2f\xfd": "zstd"}
 
@@ -98,5 +99,5 @@ def whole_rows(
             yield text[:cut], False
             text = text[cut:]
         elif not cut and len(text) > LONGEST_ROW:
-            raise RowError(0, f"the row is over {LONGEST_ROW >> 20} MB, the limit. Is a quote left open?")
+            raise RowError(0, ROW_TOO_LONG)
     yield text + ahead, True

@@ -41,6 +41,7 @@ BAD_TRAINING = [
     ),
     ("t.csv", f"x,label\n{'a' * 1_100_000},a\nb,b\n", "row 1 (line 2), column 'x': the cell is over 1 MB"),
     ("t.csv", ",".join(f"c{i}" for i in range(10_001)) + ",label\n", "the limit is 10,000"),
+    ("t.csv", f'x,label\n"{"a" * 9_000_000}",a\n', "line 2: the row is over 8 MB"),
     ("t.csv", b"PK\x03\x04rest", "an Excel workbook"),
     ("t.csv.gz", gzip.compress(TABLE_T.encode() * 99, mtime=0)[:-20], "cut off or damaged"),
     ("t.parquet", parquet_bytes()[:-40], "cut off, damaged or not Parquet"),
@@ -136,3 +137,13 @@ def test_control_codes_stay_text(tf):
     ):
         assert "\\x1b[31m[bold]red" in tf(*command)
         assert "\x1b" not in tf.out
+
+
+@pytest.mark.parametrize("kind", ["--category", "--text"])
+def test_too_many_values(tf, monkeypatch, kind):
+    monkeypatch.setattr("tallyflow.bayes_core.tally.MAX_VALUES", 100)
+    write("t.csv", "x,y,label\n" + "".join(f"k{i},{i % 3},{i % 2}\n" for i in range(500)))
+    assert "--ignore 'x'" in tf.error("train", "t.csv", "--target", "label", "--name", "m", kind, "x")
+    assert (
+        tf.json("train", "t.csv", "--target", "label", "--name", "m")["columns"][-1]["kind"] == "identifier"
+    )
