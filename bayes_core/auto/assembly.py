@@ -134,7 +134,9 @@ def _column_terms(
             kept.append((grid, table, spread))
     terms, total = [], sum(spread**2 for _, _, spread in kept)
     # Where columns say little alone, the bias is not theirs.
-    reach = max([4 * np.sqrt(total), *(np.ptp(table[grid.totals > 0], axis=1).max() for grid, table, _ in kept)])
+    reach = max(
+        [4 * np.sqrt(total), *(np.ptp(table[grid.totals > 0], axis=1).max() for grid, table, _ in kept)]
+    )
     shared = _centred(bias) * min(1.0, reach / (np.ptp(bias) + 1e-12))
     for grid, table, spread in kept:
         table = (table + shared * spread**2 / total) * (grid.totals > 0)[:, None]

@@ -65,8 +65,13 @@ class Split:
 
 def distinct_rows(counts: Counts, sample: Sample) -> Rows:
     grouped_by = _repeating_identifier(sample)
-    columns = [_cell_hashes(sample.cells[name].combine_chunks()) for name in sorted(sample.cells.column_names)]
-    content, groups = reduce(lambda a, b: mix(a + b), columns, mix(sample.labels.astype(np.uint64) + GOLDEN)), None
+    columns = [
+        _cell_hashes(sample.cells[name].combine_chunks()) for name in sorted(sample.cells.column_names)
+    ]
+    content, groups = (
+        reduce(lambda a, b: mix(a + b), columns, mix(sample.labels.astype(np.uint64) + GOLDEN)),
+        None,
+    )
     if grouped_by is None:
         if (groups := _repeats_beyond_chance(columns, sample)) is not None:
             grouped_by = REPEATED_ROW
@@ -127,7 +132,11 @@ def _cell_hashes(cells: pa.Array) -> Hashes:
         hashes = np.zeros(len(cells), np.uint64)
         np.add.at(hashes, pc.list_parent_indices(cells).to_numpy(), cells.flatten().to_numpy())
         return hashes
-    return np.fmax(cells.to_numpy(), -np.inf).view(np.uint64) if pa.types.is_floating(cells.type) else cells.to_numpy()
+    return (
+        np.fmax(cells.to_numpy(), -np.inf).view(np.uint64)
+        if pa.types.is_floating(cells.type)
+        else cells.to_numpy()
+    )
 
 
 def _repeats_beyond_chance(columns: list[Hashes], sample: Sample) -> Ints | None:
@@ -142,8 +151,15 @@ def _repeats_beyond_chance(columns: list[Hashes], sample: Sample) -> Ints | None
     if len(first) < 100 or repeated < 0.1 * len(first) or mixed > repeated / 2:
         return None
     # A set, since a column and its copy agree or differ together.
-    agreements = {float(np.square(np.unique(cells[first], return_counts=True)[1] / len(first)).sum()) for cells in columns}
-    return (patterns % _GROUP_CODES).astype(np.intp) if len(first) * math.prod(sorted(agreements)) < 0.05 else None
+    agreements = {
+        float(np.square(np.unique(cells[first], return_counts=True)[1] / len(first)).sum())
+        for cells in columns
+    }
+    return (
+        (patterns % _GROUP_CODES).astype(np.intp)
+        if len(first) * math.prod(sorted(agreements)) < 0.05
+        else None
+    )
 
 
 def _repeating_identifier(sample: Sample) -> str | None:
