@@ -2,7 +2,10 @@
 
 import asyncio
 import hashlib
+import os
 import platform
+import signal
+import threading
 from datetime import UTC, datetime, timedelta
 
 from prefect.client.orchestration import get_client
@@ -30,7 +33,7 @@ _LONGEST_POLL = 5.0
 
 
 def serve_jobs(project: Project) -> None:
-    """Returns on SIGTERM."""
+    """Returns on Ctrl-C or SIGTERM."""
     jobs = {key: job for key, job in project.pipeline.jobs.items() if job.is_scheduled}
     _clear_leftovers(project)
     poll = min(_LONGEST_POLL, *(job.every_seconds or _LONGEST_POLL for job in jobs.values()))
@@ -43,7 +46,19 @@ def serve_jobs(project: Project) -> None:
     )
     for key, job in jobs.items():
         runner.add_deployment(_deployment(project, key, job))
+    _shield_runs_from_ctrl_c()
     asyncio.run(runner.start())
+
+
+def _shield_runs_from_ctrl_c() -> None:
+    """A terminal sends it to every process, and a run would die with a traceback, or be left as Running.
+
+    Runs inherit this thread's blocked signals. Another thread takes ours, and it becomes an orderly SIGTERM.
+    """
+    if hasattr(signal, "pthread_sigmask"):
+        signal.signal(signal.SIGINT, lambda *_: os.kill(os.getpid(), signal.SIGTERM))
+        threading.Thread(target=threading.Event().wait, daemon=True).start()
+        signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])
 
 
 def _tag(project: Project) -> str:

@@ -144,6 +144,5 @@ def test_too_many_values(tf, monkeypatch, kind):
     monkeypatch.setattr("tallyflow.bayes_core.tally.MAX_VALUES", 100)
     write("t.csv", "x,y,label\n" + "".join(f"k{i},{i % 3},{i % 2}\n" for i in range(500)))
     assert "--ignore 'x'" in tf.error("train", "t.csv", "--target", "label", "--name", "m", kind, "x")
-    assert (
-        tf.json("train", "t.csv", "--target", "label", "--name", "m")["columns"][-1]["kind"] == "identifier"
-    )
+    columns = tf.json("train", "t.csv", "--target", "label", "--name", "m")["columns"]
+    assert {column["name"]: column["kind"] for column in columns} == {"x": "identifier", "y": "number"}

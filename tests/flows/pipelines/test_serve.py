@@ -140,6 +140,7 @@ def test_new_files_are_scored_and_counted_on_schedule(tf):
     assert once.returncode == 0, once.stderr
     assert not Path(".tallyflow/pipeline/run").exists()
     assert tf.sql("SELECT COUNT(*) FROM scoring_runs") == [(3,)]
+    wait_for(lambda: served.runs("PENDING"))  # a run's process is starting
     assert served.stop(signal.SIGINT) == 0
 
 
