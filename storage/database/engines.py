@@ -43,7 +43,11 @@ def sqlite_engine(path: Path) -> Engine:
     def connect() -> sqlite3.Connection:
         # mode=rw never creates the file. With no isolation level, the BEGIN below is the only one.
         connection = sqlite3.connect(
-            f"{path.as_uri()}?mode=rw", _WAIT_SECONDS, isolation_level=None, check_same_thread=False, uri=True
+            f"{path.as_uri()}?mode=rw",
+            timeout=_WAIT_SECONDS,
+            isolation_level=None,
+            check_same_thread=False,
+            uri=True,
         )
         connection.execute("PRAGMA foreign_keys = ON")
         connection.execute("PRAGMA secure_delete = ON")
