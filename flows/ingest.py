@@ -96,9 +96,17 @@ def revise(
     if isinstance(layout, Layout) and isinstance(tally, Tally):
         notes += _outgrown_kinds(layout, tally)
     sources = changes.added + changes.already_counted
-    marks = version.reading
     return Draft(
-        version.model, version.settings, marks, layout, kept + added, tally, sources, tallies, parent, notes
+        version.model,
+        version.settings,
+        version.reading,
+        layout,
+        kept + added,
+        tally,
+        sources,
+        tallies,
+        parent,
+        notes,
     )
 
 

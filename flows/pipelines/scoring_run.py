@@ -23,7 +23,7 @@ class ScoringRun(JobRun):
         super().__init__(project, f"scoring.{name}")
         self.name, self.job, self._rescore = name, project.pipeline.scoring[name], rescore
         self._scoring: Scoring | None = None
-        self._owners: dict[str, tuple[str | None, str, str]] = {}
+        self._owners: dict[str, tuple[str, str]] = {}
         self._swept: set[Path] = set()
 
     def pending(self) -> list[Source]:
@@ -40,29 +40,7 @@ class ScoringRun(JobRun):
             self.warnings.append(f"There is nothing to score with until {model_name!r} has been trained.")
             return []
         model = load_model(self.database, self.job.model) if new else None
-        known_paths = {path for path, _ in done}
-        # Where a folder has been moved, its files are known by name and content.
-        lost = (
-            {
-                folder
-                for folder in {path.rpartition("/")[0] for path in known_paths}
-                if not path_of(folder).exists()
-            }
-            if new
-            else set()
-        )
-        moved = {
-            (name, sha256)
-            for path, sha256 in done
-            for folder, _, name in [path.rpartition("/")]
-            if folder in lost
-        }
-        new = [
-            source
-            for source in self.usable(new, self.job.model_dump(), model and model.version.number)
-            if str(source.path) not in known_paths or (str(source.path), source.sha256) not in done
-            if not moved or (source.path.name, source.sha256) not in moved
-        ]
+        new = _not_done(self.usable(new, self.job.model_dump(), model and model.version.number), done)
         if model is None or not new:
             self.results.append("Nothing new to score.")
             return []
@@ -83,7 +61,7 @@ class ScoringRun(JobRun):
         with self.database.lock(f"outputs in {wanted.parent}"):  # another job may want the same name
             path = self._free_name(wanted, source)
             output = self._scoring.write(tables, layout, path, self.name)
-        self._owners[str(path)] = (self.name, str(source.path), source.sha256)
+        self._owners[str(path)] = (str(source.path), source.sha256)
         results, warnings = scoring_lines(self._scoring.model.version, output)
         self.results += results
         self.warnings += warnings
@@ -117,7 +95,7 @@ class ScoringRun(JobRun):
 
         def is_free(path: Path) -> bool:
             owner = self._owners.get(str(path))
-            return not path.exists() and (owner is None or owner[1:] == (str(source.path), source.sha256))
+            return not path.exists() and (owner is None or owner == (str(source.path), source.sha256))
 
         return next(filter(is_free, chain([wanted], further)))
 
@@ -132,3 +110,19 @@ class ScoringRun(JobRun):
             for key, figure in figures.items()
             if figure is not None and (limit := getattr(self.job, key)) is not None and figure > limit
         ]
+
+
+def _not_done(sources: list[Source], done: set[tuple[str, str]]) -> list[Source]:
+    """A file is hashed only if it could be one that is done: by its path, or where a folder has been moved."""
+    if not sources:
+        return []
+    known_paths = {path for path, _ in done}
+    folders = {path.rpartition("/")[0] for path in known_paths}
+    lost = {folder for folder in folders if not path_of(folder).exists()}
+    moved = {(path.rpartition("/")[2], sha256) for path, sha256 in done if path.rpartition("/")[0] in lost}
+    return [
+        source
+        for source in sources
+        if str(source.path) not in known_paths or (str(source.path), source.sha256) not in done
+        if not moved or (source.path.name, source.sha256) not in moved
+    ]

@@ -81,13 +81,11 @@ def runs_of(connection: Connection, job: str) -> Sequence[Any]:
     return connection.execute(query.order_by(run.id)).all()
 
 
-def output_owners(connection: Connection) -> dict[str, tuple[str | None, str, str]]:
-    """Each output ever written, with the job, path and hash of the input that it was for."""
+def output_owners(connection: Connection) -> dict[str, tuple[str, str]]:
+    """Each output ever written, with the path and hash of the input that it was for."""
     run = schema.run.c
-    rows = connection.execute(
-        select(run.output_path, run.job, run.input_path, run.input_sha256).order_by(run.id)
-    )
-    return {output: (job, path, sha256) for output, job, path, sha256 in rows}
+    rows = connection.execute(select(run.output_path, run.input_path, run.input_sha256).order_by(run.id))
+    return {output: (path, sha256) for output, path, sha256 in rows}
 
 
 def output_sizes(connection: Connection) -> dict[str, int | None]:
