@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 import pyarrow as pa
 
-from .arrays import Floats, Hashes, Ints, hash_strings, pc
+from .arrays import Floats, Hashes, Ints, hash_strings, pc, string_lengths
 from .errors import CellError
 from .layout import UNREAD, Block, Kind, Layout
 from .number_counts import NumberCounts, most_buckets
@@ -14,42 +14,43 @@ from .profile import Profile, profile_cells, profile_numbers
 from .sample import Cells, Hashed, sample_rows
 from .tally import Tally, check_classes, only_skipped
 from .value_counts import ValueCounts
-from .values import coded, keys_of
+from .values import Coded, coded, keys_of
 from .words import read_words
 
 
 def count_block(block: Block, layout: Layout, so_far: Tally | None = None) -> Tally:
     """The tally of one block, to be passed to `Tally.sum`.
 
-    `so_far`, a tally that it will be added to, only saves sampling rows that the sum would drop.
+    `so_far`, a tally that it will be added to, only saves work on rows and bits that the sum would drop.
     """
     cells = block.cells
     target = coded(cells[layout.target])
-    is_counted = pc.not_equal(target.spellings, "").to_numpy(zero_copy_only=False)[target.codes]
+    is_counted = (string_lengths(target.spellings) > 0).take(target.codes)
     weights = None
     if layout.count_column is not None:
         weights = require_counts(cells[layout.count_column], layout.count_column, block.first_row, is_counted)
         is_counted = weights > 0
-    rows = np.flatnonzero(is_counted)
+    rows = np.arange(len(cells)) if is_counted.all() else np.flatnonzero(is_counted)
     skipped = len(cells) - len(rows)
     if len(rows) == 0:
         return only_skipped(skipped)
     if skipped:
-        cells, weights = cells.take(rows), None if weights is None else weights[rows]
+        cells, weights = cells.take(rows), _at(weights, rows)
+        target = Coded(target.spellings, target.codes[rows])
     try:
-        return replace(_count(cells, weights, rows + block.first_row, layout, so_far), skipped=skipped)
+        return replace(_count(cells, target, weights, rows + block.first_row, layout, so_far), skipped=skipped)
     except CellError as error:
         raise type(error)(error.column, block.first_row + int(rows[error.row]), error.problem) from None
 
 
 def _count(
-    cells: pa.RecordBatch, weights: Ints | None, positions: Ints, layout: Layout, so_far: Tally | None
+    cells: pa.RecordBatch, target: Coded, weights: Ints | None, positions: Ints, layout: Layout, so_far: Tally | None
 ) -> Tally:
-    classes, labels, label_counts = _read_labels(cells[layout.target], weights, layout)
+    classes, labels, label_counts = _read_labels(target, weights, layout)
     size = len(classes)
     buckets = most_buckets(len(layout.names(Kind.NUMBER)), size)
-    rows_by_class = np.argsort(labels.astype(np.int16), kind="stable")
-    sorted_labels = labels[rows_by_class]
+    by_class = _by_class(labels, size) if layout.names(Kind.NUMBER) else (labels, labels)
+    dropped = {} if so_far is None else {name: counts.dropped_bits for name, counts in so_far.numbers.items()}
     values: dict[str, ValueCounts] = {}
     words: dict[str, ValueCounts] = {}
     numbers: dict[str, NumberCounts] = {}
@@ -66,12 +67,9 @@ def _count(
                 sampled[name] = Hashed(hash_strings(keys), column.codes)
         elif kind == Kind.NUMBER:
             read = require_numbers(cells[name], name, 0)
-            by_class = (
-                rows_by_class[~np.isnan(read.values)[rows_by_class]] if read.has_gaps else rows_by_class
-            )
-            own_labels = labels[by_class] if read.has_gaps else sorted_labels
+            rows, starts = _without_gaps(*by_class, read.values) if read.has_gaps else by_class
             numbers[name] = NumberCounts.of(
-                read.values.take(by_class), own_labels, size, _at(weights, by_class), buckets
+                read.values.take(rows), starts, _at(weights, rows), buckets, dropped.get(name) or None
             )
             profiles[name] = profile_numbers(read, weights)
             sampled[name] = read.values
@@ -93,17 +91,27 @@ def _count(
 
 
 def _read_labels(
-    cells: pa.Array, weights: Ints | None, layout: Layout
+    target: Coded, weights: Ints | None, layout: Layout
 ) -> tuple[tuple[str, ...], Ints, ValueCounts]:
     """The classes that occur, each row's class, and the counts of the classes' spellings."""
-    target = coded(cells)
     keys = keys_of(target.spellings, layout.case_sensitive)
     occurs = np.bincount(target.codes, minlength=len(keys)) > 0
     classes = pc.unique(keys.filter(occurs)).sort()
     class_keys = tuple(classes.to_pylist())
     check_classes(class_keys, layout.target)
-    labels = pc.index_in(keys, classes).fill_null(0).to_numpy().astype(np.intp)[target.codes]
+    labels = pc.index_in(keys, classes).fill_null(0).to_numpy().astype(np.intp).take(target.codes)
     return class_keys, labels, ValueCounts.of(target.spellings, target.codes, labels, len(classes), weights)
+
+
+def _by_class(labels: Ints, classes: int) -> tuple[Ints, Ints]:
+    """The rows in order of class, and where each class starts among them, and last where they end."""
+    rows = labels.astype(np.uint8 if classes <= 256 else np.int16).argsort(kind="stable")
+    return rows, np.searchsorted(labels, np.arange(classes + 1), sorter=rows)
+
+
+def _without_gaps(rows: Ints, starts: Ints, values: Floats) -> tuple[Ints, Ints]:
+    filled = np.flatnonzero(~np.isnan(values).take(rows))
+    return rows.take(filled), np.searchsorted(filled, starts)
 
 
 def _at(weights: Ints | None, rows: Ints) -> Ints | None:

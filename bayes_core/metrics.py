@@ -140,13 +140,9 @@ def _ranked_scores(classes: int) -> int:
 
 def _ranking(probabilities: Floats, is_own: Mask, weights: Ints | None, most: int) -> NumberCounts:
     order = np.argsort(is_own, kind="stable")
-    return NumberCounts.of(
-        _log_odds(probabilities[order]),
-        is_own[order] * 1,
-        2,
-        None if weights is None else weights[order],
-        most,
-    )
+    starts = np.array([0, len(order) - np.count_nonzero(is_own), len(order)])
+    sorted_weights = None if weights is None else weights[order]
+    return NumberCounts.of(_log_odds(probabilities[order]), starts, sorted_weights, most)
 
 
 def _log_odds(probabilities: Floats) -> Floats:

@@ -2,6 +2,7 @@
 
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 import pyarrow as pa
@@ -9,7 +10,7 @@ import pyarrow as pa
 from .arrays import Floats, Ints, Mask, mask, pc, string_bytes, strings
 from .errors import CellError, NotANumberError, quoted
 from .limits import MAX_COUNT, MAX_NUMBER
-from .values import as_text
+from .values import as_text, may_be_numbers
 
 MISSING_MARKS = (
     "na",
@@ -26,8 +27,9 @@ MISSING_MARKS = (
     ".",
     "\\n",
 )
+_MARKS, _EMPTY, _NULL = strings(MISSING_MARKS), strings([""])[0], strings([None])[0]
 _NUMBER = r"^[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?$"
-_CODE_DIGITS = 16  # from here on a float cannot hold every whole number
+_LONG = 10**15  # with 16 digits, a float cannot hold every whole number
 
 
 @dataclass(frozen=True)
@@ -39,6 +41,16 @@ class Numbers:
     words: Mask | None = None  # cells that are not numbers, marks or blank
     texts: pa.Array | None = None  # the trimmed cells, where they were read from text
 
+    @cached_property
+    def bounds(self) -> tuple[float, float]:
+        """The least and the greatest number."""
+        least, greatest = (np.fmin, np.fmax) if self.has_gaps else (np.minimum, np.maximum)
+        return float(least.reduce(self.values, initial=np.inf)), float(greatest.reduce(self.values, initial=-np.inf))
+
+    def are_within(self, largest: float) -> bool:
+        """False too if there is a NaN, unless gaps are expected."""
+        return -largest < self.bounds[0] and self.bounds[1] < largest
+
     def count_codes(self) -> int:
         """Cells that parse as numbers but are written as codes: a leading zero, or too many digits."""
         if self.texts is None:
@@ -46,13 +58,13 @@ class Numbers:
         offsets, data = string_bytes(self.texts)
         if len(data) == 0:
             return 0
-        starts, lengths = offsets[:-1], np.diff(offsets)
-        zeros = np.flatnonzero((data.take(starts, mode="clip") == ord("0")) & (lengths > 1))
-        padded = zeros[data[starts[zeros] + 1] - np.uint8(ord("0")) < 10]
-        long = np.flatnonzero(np.abs(self.values) >= 10 ** (_CODE_DIGITS - 1))
-        return int(
-            np.isfinite(self.values[padded]).sum() + mask(pc.ascii_is_decimal(self.texts.take(long))).sum()
-        )
+        first, second = (data[skipped:].take(offsets[:-1], mode="clip") for skipped in (0, len(data) > 1))
+        padded = np.flatnonzero((first == ord("0")) & (second - np.uint8(ord("0")) < 10))
+        padded = padded[offsets[padded + 1] - offsets[padded] > 1]
+        codes = int(np.isfinite(self.values[padded]).sum())
+        if not self.are_within(_LONG):
+            codes += pc.ascii_is_decimal(self.texts.filter(np.abs(self.values) >= _LONG)).true_count
+        return codes
 
 
 def read_numbers(cells: pa.Array) -> Numbers:
@@ -62,22 +74,23 @@ def read_numbers(cells: pa.Array) -> Numbers:
     is_integer = pa.types.is_integer(cells.type)
     if is_integer or pa.types.is_float64(cells.type):
         values = cells.to_numpy(zero_copy_only=False).astype(np.float64, copy=False)
-        largest = 10 ** (_CODE_DIGITS - 1) if is_integer else MAX_NUMBER
-        if _within(values, largest):
-            return Numbers(values)
-        if not (np.abs(values) >= largest).any():
-            return Numbers(values, has_gaps=True)
+        for numbers in (Numbers(values), Numbers(values, has_gaps=True)):
+            if numbers.are_within(_LONG if is_integer else MAX_NUMBER):
+                return numbers
     # A 32-bit float goes through its shortest spelling, so that 0.1 is the 0.1 of a CSV file.
     texts = as_text(cells)
-    if (values := _all_numbers(texts)) is not None:
-        return Numbers(values, texts.null_count > 0, texts=texts)
+    if (numbers := _all_numbers(texts)) is not None:
+        return numbers
     texts = pc.utf8_trim_whitespace(texts)
-    is_mark = mask(pc.is_in(pc.ascii_lower(texts), strings(MISSING_MARKS)))
-    is_filled = mask(pc.not_equal(texts, "")) & ~is_mark
-    if (values := _all_numbers(pc.if_else(pa.array(is_filled), texts, None))) is None:
-        numbers = pc.if_else(pc.match_substring_regex(texts, _NUMBER), texts, None)
-        values = numbers.cast(pa.float64()).to_numpy(zero_copy_only=False)
-        values = np.where(np.abs(values) < MAX_NUMBER, values, np.nan)
+    is_mark = mask(pc.is_in(pc.ascii_lower(texts), _MARKS))
+    is_filled = mask(pc.not_equal(texts, _EMPTY)) & ~is_mark
+    if (numbers := _all_numbers(pc.if_else(pa.array(is_filled), texts, _NULL))) is not None:
+        return Numbers(numbers.values, True, None, texts)
+    values = np.full(len(texts), np.nan)
+    if (rows := np.flatnonzero(may_be_numbers(texts))).size:
+        rows = rows[mask(pc.match_substring_regex(texts.take(rows), _NUMBER))]
+        values[rows] = texts.take(rows).cast(pa.float64()).to_numpy()
+        values[np.abs(values) >= MAX_NUMBER] = np.nan
     words = is_filled & np.isnan(values)
     return Numbers(values, True, words if words.any() else None, texts)
 
@@ -110,15 +123,12 @@ def require_counts(cells: pa.Array, column: str, first_row: int, needed: Mask | 
     return values.astype(np.int64)
 
 
-def _within(values: Floats, largest: float) -> bool:
-    return bool(-largest < values.min(initial=0) and values.max(initial=0) < largest)
-
-
-def _all_numbers(texts: pa.Array) -> Floats | None:
+def _all_numbers(texts: pa.Array) -> Numbers | None:
     with suppress(pa.ArrowInvalid):
-        texts.slice(0, 64).cast(pa.float64())  # a failing cast is slow, so fail on a few cells if we can
-        floats = texts.cast(pa.float64())
-        values = floats.to_numpy(zero_copy_only=False)
-        if _within(floats.drop_null().to_numpy() if floats.null_count else values, MAX_NUMBER):
-            return values
+        texts.slice(0, 16).cast(pa.float64())  # a failing cast is slow, so fail on a few cells if we can
+        values = texts.cast(pa.float64()).to_numpy(zero_copy_only=False)
+        numbers = Numbers(values, texts.null_count > 0, texts=texts)
+        spells_nan = numbers.has_gaps and np.count_nonzero(np.isnan(values)) > texts.null_count
+        if numbers.are_within(MAX_NUMBER) and not spells_nan:
+            return numbers
     return None

@@ -1,11 +1,12 @@
 """What a column looks like: the mergeable evidence from which its kind is inferred."""
 
+import re
 from collections.abc import Sequence
 
 import numpy as np
 import pyarrow as pa
 
-from .arrays import GOLDEN, Hashes, Ints, count_by, hash_strings, mask, mix, pc
+from .arrays import GOLDEN, Hashes, Ints, count_by, firsts, hash_strings, is_ascii, mask, mix, pc, sorted_codes, string_bytes
 from .numbers import Numbers, read_numbers
 from .records import record
 from .values import fold_all
@@ -26,6 +27,8 @@ _DAYS = (
     rf"{_MONTH} \d\d?(st|nd|rd|th)?,? \d{{4}}",
 )
 _DATE = rf"^([a-z]+, )?({'|'.join(_DAYS)})([t ,]+\d\d?[:.]\d\d[\d:.+ a-z-]{{0,24}})?$"
+_HAS_DIGIT, _HAS_SEPARATOR = re.compile(rb"\d"), re.compile(rb"[-/., ]")  # as every date and amount has
+_NO_SKETCH = np.empty(0, np.uint64), np.empty(0, np.int64), np.empty(0, np.int32)
 
 
 @record
@@ -77,7 +80,7 @@ def profile_cells(cells: pa.Array, weights: Ints | None = None) -> tuple[Profile
     """The profile of any column, and the hash of each cell (0 where it is missing)."""
     numbers = read_numbers(cells)
     hashes = _hash_numbers(numbers)
-    words = pa.array([], pa.string())
+    words = None
     if numbers.words is not None and numbers.texts is not None:
         words = fold_all(numbers.texts.filter(numbers.words))
         hashes[numbers.words] = hash_strings(words)
@@ -86,7 +89,7 @@ def profile_cells(cells: pa.Array, weights: Ints | None = None) -> tuple[Profile
 
 def profile_numbers(numbers: Numbers, weights: Ints | None = None) -> Profile:
     """The profile of a column with no words. Fractions settle its kind, so they are not sketched."""
-    return _profile(numbers, None, pa.array([], pa.string()), weights)
+    return _profile(numbers, None, None, weights)
 
 
 def _hash_numbers(numbers: Numbers) -> Hashes:
@@ -98,47 +101,56 @@ def _hash_numbers(numbers: Numbers) -> Hashes:
     return hashes
 
 
-def _profile(numbers: Numbers, hashes: Hashes | None, words: pa.Array, weights: Ints | None) -> Profile:
+def _profile(numbers: Numbers, hashes: Hashes | None, words: pa.Array | None, weights: Ints | None) -> Profile:
     def total(rows: np.ndarray | None) -> int:
         return 0 if rows is None else int(np.count_nonzero(rows) if weights is None else weights[rows].sum())
 
-    is_number = ~np.isnan(numbers.values)
+    is_number = ~np.isnan(numbers.values) if numbers.has_gaps or weights is not None else None
     values = numbers.values[is_number] if numbers.has_gaps else numbers.values
-    all_whole = all(np.array_equal(part, np.rint(part)) for part in (values[:64], values))
-    if hashes is None:
-        hashes = _hash_numbers(numbers) if all_whole else np.empty(0, np.uint64)
-    lowest, rows, counts = _lowest(hashes, weights)
-    shapes = np.full(len(lowest), NUMBER_SHAPE, np.int32)
-    if numbers.words is not None:
-        is_word = numbers.words[rows]
-        sketched = words.take(np.cumsum(numbers.words)[rows[is_word]] - 1)
-        word_counts = pc.list_value_length(pc.ascii_split_whitespace(sketched)).to_numpy()
-        word_counts = word_counts + pc.count_substring_regex(sketched, UNSPACED).to_numpy() // 3
-        matches = [mask(pc.match_substring_regex(sketched, pattern)) for pattern in (_DATE, _AMOUNT)]
-        shapes[is_word] = np.select(matches, [DATE_SHAPE, AMOUNT_SHAPE], word_counts)
+    all_whole = all((part == np.rint(part)).all() for part in (values[:64], values))
+    lowest, counts, shapes = _NO_SKETCH
+    if hashes is not None or all_whole:
+        lowest, rows, counts = _lowest(_hash_numbers(numbers) if hashes is None else hashes, weights)
+        shapes = np.full(len(lowest), NUMBER_SHAPE, np.int32)
+        if numbers.words is not None and words is not None:
+            is_word = numbers.words[rows]
+            shapes[is_word] = _shapes(words.take(np.cumsum(numbers.words)[rows[is_word]] - 1))
     return Profile(
-        numbers=total(is_number),
+        numbers=len(values) if is_number is None else total(is_number),
         words=total(numbers.words),
         codes=numbers.count_codes(),
         all_whole=all_whole,
-        low=float(values.min(initial=np.inf)),
-        high=float(values.max(initial=-np.inf)),
+        low=numbers.bounds[0],
+        high=numbers.bounds[1],
         hashes=lowest,
         counts=counts,
         shapes=shapes,
     )
 
 
+def _shapes(words: pa.Array) -> Ints:
+    """Compiling a pattern costs more than all the rest, so each is tried only where it might match."""
+    shapes = pc.list_value_length(pc.ascii_split_whitespace(words)).to_numpy().copy()
+    if not is_ascii(words):
+        shapes += pc.count_substring_regex(words, UNSPACED).to_numpy() // 3
+    offsets, data = string_bytes(words)
+    text = data[offsets[0] : offsets[-1]].tobytes()
+    if _HAS_DIGIT.search(text) and _HAS_SEPARATOR.search(text):
+        for shape, pattern in ((AMOUNT_SHAPE, _AMOUNT), (DATE_SHAPE, _DATE)):
+            shapes[mask(pc.match_substring_regex(words, pattern))] = shape
+    return shapes
+
+
 def _lowest(hashes: Hashes, weights: Ints | None) -> tuple[Hashes, Ints, Ints]:
     """The lowest distinct hashes other than 0, a row that holds each, and their counts."""
-    # Any part of the column bounds the answer, which spares most rows when values are many.
-    early = np.unique(hashes[: 16 * SKETCH_SIZE])
-    bound = early[SKETCH_SIZE] if len(early) > SKETCH_SIZE else np.uint64(2**64 - 1)
-    rows = np.flatnonzero((hashes <= bound) & (hashes != 0))
-    encoded = pa.array(hashes[rows]).dictionary_encode()
-    distinct, codes = encoded.dictionary.to_numpy(), encoded.indices.to_numpy()
+    is_wanted = hashes != 0
+    if len(hashes) > 4 * SKETCH_SIZE:  # any part of the column bounds the answer, which spares most rows
+        early = np.sort(hashes[: 16 * SKETCH_SIZE])
+        if len(early := early[firsts(early)]) > SKETCH_SIZE:
+            is_wanted &= hashes <= early[SKETCH_SIZE]
+    rows = is_wanted.nonzero()[0]
+    distinct, codes = sorted_codes(hashes.take(rows))
     holder = np.empty(len(distinct), np.intp)
     holder[codes] = rows
     counts = count_by(codes, len(distinct), None if weights is None else weights[rows])
-    kept = np.argsort(distinct)[:SKETCH_SIZE]
-    return distinct[kept], holder[kept], counts[kept]
+    return distinct[:SKETCH_SIZE], holder[:SKETCH_SIZE], counts[:SKETCH_SIZE]

@@ -29,7 +29,9 @@ class RunningSum(Generic[T]):
         self._waiting_size += part.size
         merged_size = 0 if self.merged is None else self.merged.size
         is_large = self._waiting_size > max(merged_size // 2, _WORTH_A_MERGE)
-        if is_large or len(self._waiting) > max(_MOST_WAITING, merged_size // 10_000):
+        # An early total lets the counting skip what a sum would drop.
+        is_early = self.merged is None and len(self._waiting) == 2
+        if is_early or is_large or len(self._waiting) > max(_MOST_WAITING, merged_size // 10_000):
             self.total()
 
     def as_part(self) -> T:

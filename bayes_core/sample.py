@@ -98,7 +98,7 @@ def sample_rows(
     ranks = (mix(content) >> np.uint64(11)) / 2.0**53
     if counts is not None:
         ranks /= counts
-    kept = np.flatnonzero(ranks < cutoffs[labels])
+    kept = np.flatnonzero(ranks < cutoffs.take(labels))
     lengths = [_token_counts(c, len(labels))[kept] for c in columns.values() if isinstance(c, Words)]
     costs = _costs(len(columns), len(cutoffs), lengths, len(kept))
     if costs.sum() > MOST_CELLS:  # spares copying cells that the sum would drop
@@ -121,7 +121,12 @@ def _cell_hashes(cells: Cells, rows: int, salt: np.uint64) -> Hashes:
         sums = np.zeros(rows, np.uint64)
         np.add.at(sums, cells.rows, hash_strings(cells.vocabulary)[cells.codes])
         return sums * salt
-    return np.fmax(cells + 0.0, -np.inf).view(np.uint64) * salt  # one bit pattern for every NaN, and zero
+    values = cells + 0.0  # one bit pattern for zero
+    if np.isnan(values.sum()):
+        np.fmax(values, -np.inf, out=values)  # and one for every NaN
+    hashes = values.view(np.uint64)
+    hashes *= salt
+    return hashes
 
 
 def _sampled_cells(cells: Cells, kept: Ints, rows: int) -> pa.Array:

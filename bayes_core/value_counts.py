@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 import pyarrow as pa
 
-from .arrays import Ints, count_by, count_sparse
+from .arrays import Ints, count_by, count_sparse, firsts
 from .records import record
 
 
@@ -22,11 +22,13 @@ class ValueCounts:
     def of(
         spellings: pa.Array, codes: Ints, labels: Ints, classes: int, weights: Ints | None
     ) -> "ValueCounts":
-        slots, counts = count_sparse(codes * classes + labels, len(spellings) * classes, weights)
-        codes, labels = np.divmod(slots, classes)
-        is_first = np.diff(codes, prepend=-1) > 0
+        slots = codes * classes
+        slots += labels
+        slots, counts = count_sparse(slots, len(spellings) * classes, weights)
+        codes = slots // classes
+        labels, is_first = slots - codes * classes, firsts(codes)
         if np.count_nonzero(is_first) < len(spellings):
-            spellings, codes = spellings.take(codes[is_first]), np.cumsum(is_first) - 1
+            spellings, codes = spellings.take(codes[is_first]), is_first.cumsum() - 1
         return ValueCounts(spellings, codes.astype(np.int32), labels.astype(np.int16), counts)
 
     @staticmethod

@@ -7,8 +7,9 @@ from dataclasses import dataclass
 import numpy as np
 import pyarrow as pa
 
-from .arrays import Ints, mask, pc, string_bytes, strings
+from .arrays import Ints, Mask, is_ascii, mask, pc, string_bytes, strings
 
+_STRING = pa.string()
 _PLAIN_NUMBER = r"^[+-]?((0|[1-9]\d*)(\.\d*)?|\.\d+)([eE][+-]?\d\d?)?$"
 _WHOLE_NUMBER = r"^[+-]?\d+(\.0*)?$"
 _TIMESTAMP = r"^(\d{4}-\d\d-\d\d)[tT ](\d\d:\d\d:\d\d)(?:\.0*|(\.\d*[1-9])0*)?(?:[zZ]|\+00:00)?$"
@@ -33,8 +34,7 @@ def fold(text: str, case_sensitive: bool = False) -> str:
 def fold_all(texts: pa.Array, case_sensitive: bool = False) -> pa.Array:
     """`fold` of each trimmed string. Arrow has no case folding, so Python folds those outside ASCII."""
     folded = texts if case_sensitive else pc.ascii_lower(texts)
-    offsets, data = string_bytes(texts)
-    if data[offsets[0] : offsets[-1]].max(initial=0) < 128:
+    if is_ascii(texts):
         return folded
     accented = pc.invert(pc.string_is_ascii(texts))
     slow = [fold(text, case_sensitive) for text in texts.filter(accented).to_pylist()]
@@ -43,6 +43,8 @@ def fold_all(texts: pa.Array, case_sensitive: bool = False) -> pa.Array:
 
 def as_text(cells: pa.Array) -> pa.Array:
     """Cells of any flat type as they would be written in a CSV file. NaN becomes null."""
+    if cells.type == _STRING:
+        return cells
     if pa.types.is_dictionary(cells.type):
         return as_text(cells.dictionary).take(cells.indices)
     if isinstance(cells, pa.ExtensionArray):
@@ -89,12 +91,17 @@ def keys_of(spellings: pa.Array, case_sensitive: bool = False) -> pa.Array:
     if case_sensitive:
         lower = pc.ascii_lower(keys)
         keys = pc.if_else(pc.is_in(lower, strings(["true", "false"])), lower, keys)
-    offsets, data = string_bytes(keys)
-    if len(data) == 0:
-        return keys
-    first = data.take(offsets[:-1], mode="clip")
-    numeric = (first >= ord("+")) & (first <= ord("9")) & (np.diff(offsets) > 0)
+    numeric = may_be_numbers(keys)
     return _rewritten(keys, pa.array(numeric), _numeric_keys(keys.filter(numeric))) if numeric.any() else keys
+
+
+def may_be_numbers(texts: pa.Array) -> Mask:
+    """Those that start as a number or a date does. Looking at one byte spares compiling a pattern."""
+    offsets, data = string_bytes(texts)
+    if len(data) == 0:
+        return np.zeros(len(texts), bool)
+    first = data.take(offsets[:-1], mode="clip")
+    return (first >= ord("+")) & (first <= ord("9")) & (offsets[1:] > offsets[:-1])
 
 
 def key_of(spelling: str, case_sensitive: bool = False) -> str:

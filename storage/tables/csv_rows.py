@@ -46,6 +46,7 @@ def _parse_regular(
         f" {place}" for place in range(len(header.names), header.width)
     ]  # no real name starts with a space
     types = {name: _CODED if name in coded else pa.string() for name in [*names, *spare]}
+    has_quotes = header.dialect.has_quotes and b'"' in chunk  # Arrow is faster when told what cannot occur
     table = pyarrow.csv.read_csv(
         pa.BufferReader(chunk),
         pyarrow.csv.ReadOptions(
@@ -53,12 +54,12 @@ def _parse_regular(
         ),
         pyarrow.csv.ParseOptions(
             delimiter=header.dialect.delimiter,
-            quote_char='"' if header.dialect.has_quotes else False,
-            newlines_in_values=b'"' in chunk,
+            quote_char='"' if has_quotes else False,
+            newlines_in_values=has_quotes,
             ignore_empty_lines=False,
         ),
         pyarrow.csv.ConvertOptions(
-            column_types=types, include_columns=list(types), null_values=[""], strings_can_be_null=True
+            column_types=types, include_columns=list(types), null_values=[""], strings_can_be_null=True, check_utf8=not chunk.isascii(),
         ),
     )
     (cells,) = table.combine_chunks().to_batches()

@@ -87,7 +87,7 @@ def test_the_sample_is_the_same_in_any_order_of_files(monkeypatch, order, block_
 
 def test_a_histogram_is_exact_until_it_is_full():
     def histogram(values):
-        return NumberCounts.of(np.asarray(values, float), np.zeros(len(values), np.intp), 1, None)
+        return NumberCounts.of(np.asarray(values, float), np.array([0, len(values)]), None)
 
     assert histogram([2007, -0.0, 0, -3.5, 2007]).lower_edges.tolist() == [-3.5, 0, 2007]
     latitudes = np.random.default_rng(0).uniform(40.5, 40.9, 50_000)
@@ -112,7 +112,7 @@ def test_a_coarse_histogram_counts_signs_and_zeros_rightly(scale, classes):
         np.append(rng.normal(size=60_000), [0.0, -0.0, 1e-20, -1e-20][: 2 if classes == 3 else 4]) * scale
     )
     labels = np.sort(rng.integers(classes, size=len(values)))
-    found = NumberCounts.of(values, labels, classes, None)
+    found = NumberCounts.of(values, np.searchsorted(labels, np.arange(classes + 1)), None)
     expected = np.zeros_like(found.counts)
     np.add.at(expected, (np.searchsorted(found.lower_edges, values, side="right") - 1, labels), 1)
     assert np.array_equal(found.counts, expected)
