@@ -111,12 +111,18 @@ def hash_strings(texts: pa.Array) -> Hashes:
     offsets, data = string_bytes(texts)
     padded = np.concatenate([data[offsets[0] : offsets[-1]], np.zeros(8, np.uint8)])
     word_at = np.ndarray(len(padded) - 7, "<u8", padded, strides=(1,))
-    lengths = np.diff(offsets).astype(np.int64)
+    starts, lengths = offsets[:-1] - offsets[0], string_lengths(texts).astype(np.int64)
+
+    def mixed(starts: Ints, left: Ints) -> Hashes:
+        """Of the word at each start, with `left` bytes of its string still to come."""
+        words, remaining = word_at[starts], left.view(np.uint64)
+        words <<= (8 - np.minimum(remaining, 8)) << 3  # drop the next string's bytes
+        return mix(words + remaining * GOLDEN)
+
+    if lengths.max(initial=0) <= 8:
+        return mixed(starts, lengths)
     word_counts = (lengths + 7) >> 3
     skipped = ranges(np.zeros_like(lengths), word_counts) << 3
-    left = (np.repeat(lengths, word_counts) - skipped).astype(np.uint64)
-    words = word_at[np.repeat(offsets[:-1] - offsets[0], word_counts) + skipped]
-    words <<= (np.uint64(8) - np.minimum(left, np.uint64(8))) << np.uint64(3)  # drop the next string's bytes
-    sums = np.concatenate([np.zeros(1, np.uint64), np.cumsum(mix(words + left * GOLDEN))])
-    ends = np.cumsum(word_counts)
+    words = mixed(starts.repeat(word_counts) + skipped, lengths.repeat(word_counts) - skipped)
+    sums, ends = np.concatenate([np.zeros(1, np.uint64), words.cumsum()]), word_counts.cumsum()
     return sums[ends] - sums[ends - word_counts]

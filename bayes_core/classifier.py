@@ -34,9 +34,15 @@ class Classifier:
 
     def log_scores(self, reading: Reading) -> Floats:
         """(classes, rows): log probabilities, each row off by a constant of its own."""
-        scores = np.repeat(self.bias[:, None], reading.rows, axis=1)
+        against_first = np.zeros((reading.rows, len(self.bias) - 1))
+        for term, table in self._lookups:
+            against_first += table.take(term.cells(reading), axis=0)
+        scores = np.empty((len(self.bias), reading.rows))
+        scores[0] = self.bias[0]
+        np.add(against_first.T, self.bias[1:, None], out=scores[1:])
         for term in self.terms:
-            scores += term.evidence(reading)
+            if not isinstance(term, TableTerm):
+                scores += term.evidence(reading)
         return scores
 
     def probabilities(self, reading: Reading) -> Floats:
@@ -52,6 +58,12 @@ class Classifier:
                 if axis.edges is not None:
                     edges[axis.column].append(axis.edges)
         return {name: Binner(np.unique(np.concatenate(parts))) for name, parts in edges.items()}
+
+    @cached_property
+    def _lookups(self) -> list[tuple[TableTerm, Floats]]:
+        """Each table as (cells, classes - 1), less its first class: one short read then serves a row."""
+        tables = [term for term in self.terms if isinstance(term, TableTerm)]
+        return [(term, np.subtract(term.table[1:].T, term.table[:1].T, order="C")) for term in tables]
 
 
 def softmax(log_scores: Floats) -> Floats:

@@ -1,11 +1,12 @@
 """Turning a block of rows into a tally: the one counting path."""
 
 from dataclasses import replace
+from itertools import accumulate
 
 import numpy as np
 import pyarrow as pa
 
-from .arrays import Floats, Hashes, Ints, hash_strings, pc, string_lengths
+from .arrays import Floats, Hashes, Ints, hash_strings, pc, string_lengths, strings
 from .errors import CellError
 from .layout import UNREAD, Block, Kind, Layout
 from .number_counts import NumberCounts, most_buckets
@@ -38,13 +39,20 @@ def count_block(block: Block, layout: Layout, so_far: Tally | None = None) -> Ta
         cells, weights = cells.take(rows), _at(weights, rows)
         target = Coded(target.spellings, target.codes[rows])
     try:
-        return replace(_count(cells, target, weights, rows + block.first_row, layout, so_far), skipped=skipped)
+        return replace(
+            _count(cells, target, weights, rows + block.first_row, layout, so_far), skipped=skipped
+        )
     except CellError as error:
         raise type(error)(error.column, block.first_row + int(rows[error.row]), error.problem) from None
 
 
 def _count(
-    cells: pa.RecordBatch, target: Coded, weights: Ints | None, positions: Ints, layout: Layout, so_far: Tally | None
+    cells: pa.RecordBatch,
+    target: Coded,
+    weights: Ints | None,
+    positions: Ints,
+    layout: Layout,
+    so_far: Tally | None,
 ) -> Tally:
     classes, labels, label_counts = _read_labels(target, weights, layout)
     size = len(classes)
@@ -56,15 +64,13 @@ def _count(
     numbers: dict[str, NumberCounts] = {}
     profiles: dict[str, Profile] = {}
     sampled: dict[str, Cells] = {}
+    categories: dict[str, Coded] = {}
     identifiers: dict[str, Hashes] = {}
 
     for name, kind in layout.kinds.items():
         if kind == Kind.CATEGORY:
-            column = coded(cells[name])
+            categories[name] = column = coded(cells[name])
             values[name] = ValueCounts.of(column.spellings, column.codes, labels, size, weights)
-            if layout.sampled:
-                keys = keys_of(column.spellings, layout.case_sensitive)
-                sampled[name] = Hashed(hash_strings(keys), column.codes)
         elif kind == Kind.NUMBER:
             read = require_numbers(cells[name], name, 0)
             rows, starts = _without_gaps(*by_class, read.values) if read.has_gaps else by_class
@@ -85,7 +91,9 @@ def _count(
                 )
 
     sample = None
-    if layout.sampled and sampled:
+    if layout.sampled and (sampled or categories):
+        sampled |= _hashed(categories, layout.case_sensitive)
+        sampled = {name: sampled[name] for name in layout.kinds if name in sampled}
         sample = sample_rows(sampled, identifiers, labels, weights, positions, _cutoffs(classes, so_far))
     return Tally(classes, label_counts, values, words, numbers, profiles, sample, len(cells), 0)
 
@@ -101,6 +109,17 @@ def _read_labels(
     check_classes(class_keys, layout.target)
     labels = pc.index_in(keys, classes).fill_null(0).to_numpy().astype(np.intp).take(target.codes)
     return class_keys, labels, ValueCounts.of(target.spellings, target.codes, labels, len(classes), weights)
+
+
+def _hashed(columns: dict[str, Coded], case_sensitive: bool) -> dict[str, Hashed]:
+    """All the columns' spellings are hashed together, since most columns have few."""
+    spellings = [column.spellings for column in columns.values()]
+    hashes = hash_strings(keys_of(pa.concat_arrays([strings([]), *spellings]), case_sensitive))
+    ends = accumulate(map(len, spellings))
+    return {
+        name: Hashed(hashes[end - len(column.spellings) : end], column.codes)
+        for (name, column), end in zip(columns.items(), ends, strict=True)
+    }
 
 
 def _by_class(labels: Ints, classes: int) -> tuple[Ints, Ints]:

@@ -2,10 +2,11 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
 
-from .arrays import Floats, Ints, count_by
+from .arrays import Floats, Ints, Mask, count_by
 from .classifier import Classifier
 from .counts import Counts, CountTable
 from .importance import cell_counts
@@ -57,72 +58,89 @@ def baselines_of(counts: Counts, filled_texts: dict[str, int]) -> tuple[Baseline
     return tuple(baselines)
 
 
-def observe(baseline: Baseline, reading: Reading, model: Classifier) -> Ints:
-    """A block's counts in the baseline's cells. Those of blocks add up."""
+def observe(baseline: Baseline, reading: Reading, model: Classifier, sizes: Ints) -> Ints:
+    """(files, cells): the counts in the baseline's cells, where a block holds `sizes` rows of each file."""
     axis = baseline.axis
     if axis.edges is not None:
         values = reading.numbers[axis.column]
-        missing = np.count_nonzero(np.isnan(values))
-        at_least = [len(values) - missing, *(np.count_nonzero(values >= edge) for edge in axis.edges), 0]
-        return np.append(-np.diff(at_least), missing)  # a few comparisons beat one binary search
+        missing = _count_true(np.isnan(values), sizes)
+        # A few comparisons beat one binary search.
+        at_least = [sizes - missing, *(_count_true(values >= edge, sizes) for edge in axis.edges), 0 * sizes]
+        return np.column_stack([*(below - above for below, above in pairwise(at_least)), missing])
     assert axis.groups is not None
     if (words := reading.texts.get(axis.column)) is None:
-        return count_by(axis.cells(reading), axis.size)
+        return _count_cells(reading.categories[axis.column], axis.groups, axis.size, sizes)
     cells = axis.groups[model.vocabularies[axis.column].codes_of(words.vocabulary)]
-    counts = count_by(cells, axis.size, count_by(words.codes, len(cells)))
-    counts[-1] = reading.rows - np.count_nonzero(np.diff(words.rows, prepend=-1))
+    words_in_file = np.diff(np.searchsorted(words.rows, sizes.cumsum()), prepend=0)
+    counts = _count_cells(words.codes, cells, axis.size, words_in_file)
+    counts[:, -1] = _count_true(count_by(words.rows, reading.rows) == 0, sizes)
     return counts
 
 
-def column_drift(baseline: Baseline, observed: Ints, rows: int, comparisons: int) -> Drift:
-    missing, unseen = int(observed[-1]), 0 if baseline.axis.edges is not None else int(observed[-2])
-    expected = baseline.counts.copy()
-    if baseline.axis.edges is None:  # fewer new values than expected is no drift: the rows may be known ones
-        shortfall = max(expected[-2] - unseen / max(observed.sum(), 1) * expected.sum(), 0)
-        expected[-3:-1] += shortfall, -shortfall
+def column_drift(baseline: Baseline, observed: Ints, rows: Ints, comparisons: int) -> list[Drift]:
+    """For each file, from its row of `observed`."""
+    is_number, seen = baseline.axis.edges is not None, observed.sum(axis=1).clip(min=1)
+    missing, unseen = observed[:, -1], 0 * rows if is_number else observed[:, -2]
+    expected = np.tile(baseline.counts, (len(rows), 1))
+    if not is_number:  # fewer new values than expected is no drift: the rows may be known ones
+        shortfall = (baseline.counts[-2] - unseen / seen * baseline.counts.sum()).clip(min=0)
+        expected[:, -3] += shortfall
+        expected[:, -2] -= shortfall
     psi, is_beyond_chance = _compare(expected, baseline.rows, observed, rows, comparisons)
-    shares = missing / max(rows, 1), unseen / max(observed.sum(), 1)
-    return Drift(baseline.axis.column, psi, is_beyond_chance, missing, unseen, *map(float, shares))
+    figures = (psi, is_beyond_chance, missing, unseen, missing / rows, unseen / seen)
+    return [Drift(baseline.axis.column, *own) for own in zip(*(f.tolist() for f in figures), strict=True)]
 
 
 def prediction_drift(
     priors: Floats,
     training_rows: float,
     summed_probabilities: Floats,
-    columns: Sequence[Drift],
+    columns: Sequence[Sequence[Drift]],
     is_calibrated: bool,
-) -> Drift:
-    """The mean probabilities against the priors. The textbook model's miss them even on its own training
-    rows, so there a gap counts only if a column has moved too."""
-    rows = round(summed_probabilities.sum())
-    psi, beyond = _compare(
-        priors * training_rows, training_rows, summed_probabilities, rows, len(columns) + 1
-    )
-    return Drift(
-        PREDICTIONS, psi, beyond and (is_calibrated or any(c.has_moved for c in columns)), 0, 0, 0.0, 0.0
-    )
+) -> list[Drift]:
+    """Each file's mean probabilities against the priors. The textbook model's miss them even on its own
+    training rows, so there a gap counts only if one of the file's `columns` has moved too."""
+    rows, expected = np.rint(summed_probabilities.sum(axis=1)), (priors * training_rows)[None]
+    psis, beyonds = _compare(expected, training_rows, summed_probabilities, rows, len(columns[0]) + 1)
+    return [
+        Drift(PREDICTIONS, psi, beyond and (is_calibrated or any(c.has_moved for c in own)), 0, 0, 0.0, 0.0)
+        for psi, beyond, own in zip(psis.tolist(), beyonds.tolist(), columns, strict=True)
+    ]
 
 
 def _compare(
-    training: Floats, training_rows: float, observed: Floats | Ints, rows: int, comparisons: int
-) -> tuple[float | None, bool]:
-    """The stability index, and whether a G-test rules out chance."""
-    if rows == 0:
-        return None, False
-    used = (training > 0) | (observed > 0)
-    seen = observed[used] / observed.sum()
-    expected = (training[used] + 0.5) / (training[used] + 0.5).sum()
-    smoothed = (rows * seen + expected) / (rows + 1)
-    psi = (smoothed - expected) @ np.log(smoothed / expected)
+    training: Floats, training_rows: float, observed: Floats | Ints, rows: Floats | Ints, comparisons: int
+) -> tuple[Floats, Mask]:
+    """Each file's stability index, and whether a G-test rules out chance. No file is empty."""
+    is_used, rows = (training > 0) | (observed > 0), rows[:, None]
+    seen = observed / observed.sum(axis=1, keepdims=True)
+    expected = (training + 0.5) * is_used
+    expected /= expected.sum(axis=1, keepdims=True)
 
+    def weighted_logs(weights: Floats, above: Floats, below: Floats) -> Floats:
+        return (weights * np.log(above.clip(min=1e-300) / below.clip(min=1e-300))).sum(axis=1)
+
+    smoothed = (rows * seen + expected) / (rows + 1)
     pooled = (rows * seen + training_rows * expected) / (rows + training_rows)
-    g = 2 * rows * seen @ np.log(seen.clip(min=1e-300) / pooled) + 2 * training_rows * expected @ np.log(
-        expected / pooled
+    g = 2 * weighted_logs(rows * seen, seen, pooled) + 2 * weighted_logs(
+        training_rows * expected, expected, pooled
     )
-    freedom, rarity = np.count_nonzero(used) - 1, np.log(comparisons / _FALSE_ALARMS)
-    return float(psi), bool(
-        g > freedom + 2 * np.sqrt(freedom * rarity) + 2 * rarity
-    )  # a chi-squared tail bound
+    freedom, rarity = is_used.sum(axis=1) - 1, np.log(comparisons / _FALSE_ALARMS)
+    by_chance = freedom + 2 * np.sqrt(freedom * rarity) + 2 * rarity  # a chi-squared tail bound
+    return weighted_logs(smoothed - expected, smoothed, expected), g > by_chance
+
+
+def _count_true(flags: Mask, sizes: Ints) -> Ints:
+    if len(sizes) == 1:
+        return np.array([np.count_nonzero(flags)])
+    return np.add.reduceat(flags, sizes.cumsum() - sizes, dtype=np.int64)
+
+
+def _count_cells(codes: Ints, cell_of_code: Ints, cells: int, sizes: Ints) -> Ints:
+    if len(sizes) == 1 and len(cell_of_code) < len(codes):
+        return count_by(cell_of_code, cells, count_by(codes, len(cell_of_code)))[None]
+    slots = (np.arange(len(sizes)) * cells).repeat(sizes) + cell_of_code.take(codes)
+    return count_by(slots, len(sizes) * cells).reshape(-1, cells)
 
 
 def _common_values(name: str, table: CountTable, missing: float, rows: float) -> Baseline:

@@ -48,7 +48,9 @@ def coarsened(dropped: int, ascending: Ints, counts: Ints, most: int) -> Histogr
     return Histogram(dropped + bits, ascending, counts)
 
 
-def _counted(keys: Ints, codes: Ints, sizes: Ints, weights: Ints | None, most: int, dropped: int) -> Histogram:
+def _counted(
+    keys: Ints, codes: Ints, sizes: Ints, weights: Ints | None, most: int, dropped: int
+) -> Histogram:
     """`codes`, which are used up, are each value's place among the ascending `keys`."""
     classes = len(sizes)
     if len(keys) * classes > 4 * len(codes) + most * classes:  # merge keys first, to keep the table small

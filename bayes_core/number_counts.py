@@ -49,7 +49,9 @@ class NumberCounts:
 
         def class_sums(terms: Floats) -> Floats:
             sums = np.zeros(len(sizes))
-            sums[is_filled] = np.add.reduceat(terms if weights is None else terms * weights, starts[:-1][is_filled])
+            sums[is_filled] = np.add.reduceat(
+                terms if weights is None else terms * weights, starts[:-1][is_filled]
+            )
             return sums
 
         pivot = values[0] if len(values) else 0.0  # keeps the digits of values that lie far from zero

@@ -45,7 +45,9 @@ class Numbers:
     def bounds(self) -> tuple[float, float]:
         """The least and the greatest number."""
         least, greatest = (np.fmin, np.fmax) if self.has_gaps else (np.minimum, np.maximum)
-        return float(least.reduce(self.values, initial=np.inf)), float(greatest.reduce(self.values, initial=-np.inf))
+        return float(least.reduce(self.values, initial=np.inf)), float(
+            greatest.reduce(self.values, initial=-np.inf)
+        )
 
     def are_within(self, largest: float) -> bool:
         """False too if there is a NaN, unless gaps are expected."""

@@ -6,7 +6,20 @@ from collections.abc import Sequence
 import numpy as np
 import pyarrow as pa
 
-from .arrays import GOLDEN, Hashes, Ints, count_by, firsts, hash_strings, is_ascii, mask, mix, pc, sorted_codes, string_bytes
+from .arrays import (
+    GOLDEN,
+    Hashes,
+    Ints,
+    count_by,
+    firsts,
+    hash_strings,
+    is_ascii,
+    mask,
+    mix,
+    pc,
+    sorted_codes,
+    string_bytes,
+)
 from .numbers import Numbers, read_numbers
 from .records import record
 from .values import fold_all
@@ -101,7 +114,9 @@ def _hash_numbers(numbers: Numbers) -> Hashes:
     return hashes
 
 
-def _profile(numbers: Numbers, hashes: Hashes | None, words: pa.Array | None, weights: Ints | None) -> Profile:
+def _profile(
+    numbers: Numbers, hashes: Hashes | None, words: pa.Array | None, weights: Ints | None
+) -> Profile:
     def total(rows: np.ndarray | None) -> int:
         return 0 if rows is None else int(np.count_nonzero(rows) if weights is None else weights[rows].sum())
 

@@ -5,7 +5,8 @@ Nothing is pickled. The names of a record and of its fields are part of the data
 
 import json
 from collections import defaultdict
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
+from functools import cache
 from typing import Any, TypeVar, dataclass_transform
 
 import numpy as np
@@ -13,6 +14,7 @@ import pyarrow as pa
 
 T = TypeVar("T")
 _RECORDS: dict[str, type] = {}
+_SCALARS = {int, float, bool, str}
 
 
 @dataclass_transform(frozen_default=True)
@@ -24,12 +26,12 @@ def record(cls: type[T]) -> type[T]:
 
 def to_bytes(value: Any) -> bytes:
     shelf = _Shelf()
-    outline = json.dumps(_outline(value, shelf))
+    outline = json.dumps(_outline(value, shelf), check_circular=False)
     batch = pa.record_batch(shelf.columns(), metadata={"outline": outline})
     sink = pa.BufferOutputStream()
-    with pa.CompressedOutputStream(sink, "zstd") as packed, pa.ipc.new_stream(packed, batch.schema) as writer:
+    with pa.ipc.new_stream(sink, batch.schema) as writer:
         writer.write_batch(batch)
-    return sink.getvalue().to_pybytes()
+    return pa.compress(sink.getvalue(), "zstd", asbytes=True)
 
 
 def from_bytes(data: bytes) -> Any:
@@ -52,8 +54,9 @@ class _Shelf:
 
     def add(self, name: str, array: Any) -> dict[str, Any]:
         self._arrays[name].append(array)
-        self._lengths[name] += len(array)
-        return {"array": name, "start": self._lengths[name] - len(array), "stop": self._lengths[name]}
+        start = self._lengths[name]
+        self._lengths[name] = stop = start + len(array)
+        return {"array": name, "start": start, "stop": stop}
 
     def columns(self) -> dict[str, pa.Array]:
         joined = {
@@ -67,10 +70,15 @@ class _Shelf:
 
 
 def _outline(value: Any, shelf: _Shelf) -> Any:
-    if type(value) in (int, float, bool, str):
-        return value
     if isinstance(value, np.ndarray):
-        return shelf.add(f"numpy {value.dtype.str}", value.ravel()) | {"shape": value.shape}
+        place = shelf.add(_numpy_name(value.dtype), value.ravel())
+        place["shape"] = value.shape
+        return place
+    if type(value) in _SCALARS:
+        return value
+    if (name := type(value).__name__) in _RECORDS:
+        parts = {field: _outline(getattr(value, field), shelf) for field in value.__dataclass_fields__}
+        return {"record": name, "fields": parts}
     if isinstance(value, pa.Array):
         return shelf.add(str(value.type), value)
     if isinstance(value, pa.Table):
@@ -79,10 +87,12 @@ def _outline(value: Any, shelf: _Shelf) -> Any:
         return {"dict": {key: _outline(item, shelf) for key, item in value.items()}}
     if isinstance(value, tuple | list):
         return [_outline(item, shelf) for item in value]
-    if type(value).__name__ in _RECORDS:
-        parts = {field.name: _outline(getattr(value, field.name), shelf) for field in fields(value)}
-        return {"record": type(value).__name__, "fields": parts}
     return value.item() if isinstance(value, np.generic) else value
+
+
+@cache
+def _numpy_name(dtype: np.dtype) -> str:
+    return f"numpy {dtype.str}"
 
 
 def _restored(outline: Any, arrays: dict[str, Any]) -> Any:

@@ -35,7 +35,7 @@ class Tally:
     def size(self) -> int:
         """Roughly how many numbers it holds."""
         cells = sum(len(table.counts) for table in (*self.values.values(), *self.words.values()))
-        sampled = 0 if self.sample is None else self.sample.cells.nbytes // 8
+        sampled = 0 if self.sample is None else self.sample.cells.get_total_buffer_size() // 8
         return cells + sampled + sum(column.counts.size for column in self.numbers.values())
 
     def profile(self, column: str) -> Profile:

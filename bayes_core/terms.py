@@ -43,7 +43,7 @@ class Axis:
             self.edges,
             Binner(self.edges)(reading.numbers[self.column]),
         )
-        return self.cells_of_bins(edges).take(places)
+        return places if len(edges) == len(self.edges) else self.cells_of_bins(edges).take(places)
 
     def cells_of_bins(self, finer_edges: Floats) -> Ints:
         """The cell of each bin of a finer cut of the column, and last that of missing."""

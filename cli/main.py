@@ -7,6 +7,8 @@ from collections.abc import Sequence
 
 from cyclopts import App, CycloptsError, Group, Parameter
 
+from ..flows.lean_start import start_lean
+
 COMMANDS = {
     "Pipelines": {
         "init": ("pipelines", "Write an example pipeline with its data."),
@@ -37,6 +39,12 @@ COMMANDS = {
         "drop": ("versions", "Erase a model."),
         "sql": ("querying", "Run a read-only query."),
     },
+}
+
+_ENVIRONMENT = {
+    "MIMALLOC_ARENA_RESERVE": "64MiB",  # Arrow's allocator would claim 1 GB of any memory cap
+    "OPENBLAS_NUM_THREADS": "1",  # we use no more, and idle ones spin
+    "PYTHONSAFEPATH": "1",  # the processes that we start import nothing from a folder of data
 }
 
 
@@ -79,23 +87,11 @@ def main(arguments: Sequence[str] | None = None) -> int:
         return report(error)
 
 
-class _WithoutPandas:
-    """Arrow imports pandas if it can, only to check that its arguments are not DataFrames."""
-
-    @staticmethod
-    def find_spec(fullname: str, path: object, target: object = None) -> None:
-        if fullname == "pandas":
-            raise ModuleNotFoundError("the command line runs without pandas", name=fullname)
-
-
 def launch() -> int:
     """`main` in a process of its own, where start-up is most of a small job's time."""
-    os.environ.setdefault(
-        "MIMALLOC_ARENA_RESERVE", "64MiB"
-    )  # Arrow's allocator would claim 1 GB of any memory cap
-    gc.set_threshold(100_000)  # imports make many objects and no garbage
-    if sys.argv[1:2] not in (["run"], ["serve"]):
-        sys.meta_path.insert(0, _WithoutPandas)
+    for name, value in _ENVIRONMENT.items():
+        os.environ.setdefault(name, value)
+    start_lean(with_pandas=sys.argv[1:2] in (["run"], ["serve"]))
     try:
         return main()
     finally:

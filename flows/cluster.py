@@ -1,13 +1,11 @@
 """Running the same work here, or on the workers of a Dask cluster."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator
 from functools import cache
-from operator import attrgetter
 from typing import Any, TypeVar
 
 from ..bayes_core.errors import TallyflowError
 from ..bayes_core.parallel import windowed_map
-from ..storage.tables.sources import Source
 from ..storage.tables.table import Table
 
 A = TypeVar("A")
@@ -29,13 +27,6 @@ def map_on(scheduler: str | None, work: Callable[[A], B], items: Iterable[A]) ->
 def parts_of(table: Table) -> list[Table]:
     """On a cluster, a large Parquet file is shared out by row groups."""
     return [table] if table.options.scheduler is None else table.split(PART_ROWS)
-
-
-def hash_on(scheduler: str | None, sources: Sequence[Source]) -> None:
-    """Here, a file is hashed while it is read. On a cluster that is a task of its own."""
-    unknown = [source for source in sources if scheduler is not None and source.known_sha256 is None]
-    for source, sha256 in zip(unknown, map_on(scheduler, attrgetter("sha256"), unknown), strict=True):
-        source.known_sha256 = sha256
 
 
 @cache

@@ -17,7 +17,7 @@ from ..configs.models import CoinSettings
 from ..configs.reading import ReadOptions
 from ..storage.tables.sources import Source, find_sources
 from ..storage.tables.table import Request, Table
-from .file_tallies import count_table
+from .file_counting import count_table
 from .ingest import Draft
 from .recipes import CoinRecipe
 

@@ -3,65 +3,18 @@
 import os
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
-from functools import partial
-from itertools import chain, islice
 from tempfile import SpooledTemporaryFile
-from typing import Any, NamedTuple
+from typing import Any
 
-from ..bayes_core.errors import TallyflowError
-from ..bayes_core.layout import Block
-from ..bayes_core.records import from_bytes, to_bytes
+from ..bayes_core.records import from_bytes
 from ..bayes_core.running_sum import RunningSum
 from ..configs.reading import ReadOptions
 from ..storage.database.database import Database
 from ..storage.database.versions import CountedFile, all_files, find_model, load_file_tally
-from ..storage.tables.sources import FileError, Source, partition_of
+from ..storage.tables.sources import Source, partition_of
 from ..storage.tables.table import Request, Table
-from .cluster import hash_on, map_on, parts_of
-from .recipes import AnyLayout, Recipe, digest, order_marks, recipe_for
-
-
-class Counted(NamedTuple):
-    tally: Any  # its `skipped` includes the wholly empty rows
-    data_rows: int
-    row_order: int
-
-
-def count_table(table: Table, recipe: Recipe) -> Counted:
-    def count(block: Block, _: object) -> Counted:
-        return Counted(
-            recipe.count(block, running.merged),
-            len(block.cells),
-            int(order_marks(block, recipe.layout).sum()),
-        )
-
-    running, rows, order = RunningSum(recipe.sum), 0, 0
-    try:
-        for part in table.map(recipe.request, count):
-            running.add(part.tally)
-            rows, order = rows + part.data_rows, order + part.row_order
-        tally = running.as_part()
-        recipe.check_file(tally)
-    except FileError:
-        raise
-    except TallyflowError as error:
-        raise table.error(str(error)) from error
-    return Counted(replace(tally, skipped=tally.skipped + table.empty_rows), rows, order)
-
-
-def _count_tables(tables: Sequence[Table], recipe: Recipe, scheduler: str | None) -> Iterator[Counted]:
-    parts = list(map(parts_of, tables))
-    results = map_on(scheduler, partial(count_table, recipe=recipe), chain.from_iterable(parts))
-    for table, own in zip(tables, parts, strict=True):
-        with table.source.hashing():
-            tally, rows, order = next(results)
-            for more in islice(results, len(own) - 1):
-                tally, rows, order = (
-                    recipe.sum([tally, more.tally]),
-                    rows + more.data_rows,
-                    order + more.row_order,
-                )
-        yield Counted(tally, rows, order)
+from .file_counting import count_files
+from .recipes import AnyLayout, Recipe, digest, recipe_for
 
 
 class FileTallies:
@@ -102,31 +55,27 @@ class FileTallies:
             running.add(start)
         for file in counted:
             running.add(self.load(file.tally_key))
-        hash_on(self.options.scheduler, sources)
-        is_known = [s.size in self._known_sizes and self._key(s, recipe) in self._known for s in sources]
         new = [
-            self.table(source, layout.read)
-            for source, known in zip(sources, is_known, strict=True)
-            if not known
+            s for s in sources if s.size not in self._known_sizes or self._key(s, recipe) not in self._known
         ]
-        counting, files = _count_tables(new, recipe, self.options.scheduler), []
-        for source, known in zip(sources, is_known, strict=True):
-            if known:
-                file = replace(self._known[self._key(source, recipe)], path=str(source.path))
-                tally = self.load(file.tally_key)
-            else:
-                tally, *order = next(counting)
-                key = self._key(source, recipe)
-                file = CountedFile(
-                    str(source.path), source.sha256, source.size, key, tally.rows, tally.skipped, *order
-                )
-                self.keep(file, tally)
-            files.append(file)
-            running.add(tally)
-        return files, running.total()
+        by_path = {source.path: source for source in new}
+        tables = [self.table(source, layout.read) for source in new]
+        files = {}
+        for bundle in count_files(tables, recipe, self.options.scheduler):
+            for path, sha256, tally, figures in bundle.files:
+                source = by_path[path]
+                source.known_sha256 = sha256
+                files[path] = CountedFile(str(path), sha256, source.size, self._key(source, recipe), *figures)
+                self.keep(files[path], tally)
+            running.add(bundle.total)
+        for source in sources:
+            if source.path not in files:
+                files[source.path] = replace(self._known[self._key(source, recipe)], path=str(source.path))
+                running.add(self.load(files[source.path].tally_key))
+        return [files[source.path] for source in sources], running.total()
 
-    def keep(self, file: CountedFile, tally: Any) -> None:
-        self._spooled[file.tally_key] = self._spool.seek(0, os.SEEK_END), self._spool.write(to_bytes(tally))
+    def keep(self, file: CountedFile, tally: bytes) -> None:
+        self._spooled[file.tally_key] = self._spool.seek(0, os.SEEK_END), self._spool.write(tally)
         self._known[file.tally_key] = file
         self._known_sizes.add(file.size)
 

@@ -18,7 +18,7 @@ from ..storage.tables.locations import shown
 from ..storage.tables.sources import Source
 from ..storage.tables.table import Request, Table
 from .changes import Changes, Duplicates, without_copies
-from .cluster import hash_on, map_on
+from .cluster import map_on
 from .file_tallies import FileTallies
 from .layouts import classifier_layout, coin_layout, named_columns
 from .recipes import AnyLayout, AnyTally
@@ -53,7 +53,6 @@ def ingest(
     """Exactly these files, with the kinds of their columns inferred afresh."""
     earlier = _latest(tallies.database, name, settings)
     wanted = named_columns(settings)
-    hash_on(tallies.options.scheduler, sources)
     notes: list[str] = []
     originals = without_copies(sources, [], duplicates, partial(tallies.has_rows, wanted=wanted), notes)
     tables = [tallies.table(source, wanted) for source in originals]

@@ -110,6 +110,6 @@ def save(estimator: "NaiveBayes", name: str, db: str | Path | None = None, alias
     digest = hashlib.sha256(to_bytes((fitted.layout, fitted.tally))).hexdigest()
     file = CountedFile(IN_MEMORY, digest, 0, digest, fitted.tally.rows, fitted.tally.skipped)
     tallies = FileTallies(database, check_name(name), ReadOptions())
-    tallies.keep(file, fitted.tally)
+    tallies.keep(file, to_bytes(fitted.tally))
     draft = Draft(name, settings, ReadOptions(), fitted.layout, [file], fitted.tally, [], tallies)
     return Model(store_training(database, draft, fit(draft), check_alias(alias)).model)

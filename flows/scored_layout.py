@@ -1,21 +1,22 @@
 """The rows of a scored file: the inputs' own columns, then the model's."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 from contextlib import closing
 from dataclasses import dataclass, replace
 from functools import partial
-from itertools import zip_longest
+from itertools import groupby
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
 
 from ..bayes_core.errors import quoted, suggestion
-from ..bayes_core.layout import Block
 from ..bayes_core.values import as_text, fold
 from ..configs.scoring import ScoreSettings
-from ..storage.tables.table import Table
+from ..storage.tables.bundles import Bundle, map_tables
+from ..storage.tables.table import Request, Table
 from ..storage.tables.writers import Writer, open_writer
 from .scorers import Scorer, Scores
 
@@ -26,17 +27,19 @@ class Totals:
 
     rows: int = 0
     empty_rows: int = 0
-    neutralised: int = 0
     sums: Sequence[np.ndarray] = ()
 
     def __add__(self, other: "Totals") -> "Totals":
-        sums = [a + b for a, b in zip_longest(self.sums, other.sums, fillvalue=np.zeros((), int))]
-        return Totals(
-            self.rows + other.rows,
-            self.empty_rows + other.empty_rows,
-            self.neutralised + other.neutralised,
-            sums,
-        )
+        if not (self.sums and other.sums):
+            sums = self.sums or other.sums
+        else:
+            sums = [a + b for a, b in zip(self.sums, other.sums, strict=True)]
+        return Totals(self.rows + other.rows, self.empty_rows + other.empty_rows, sums)
+
+
+class Written(NamedTuple):
+    totals: dict[Path, Totals]  # of each input
+    neutralised: int
 
 
 class ScoredLayout:
@@ -48,7 +51,7 @@ class ScoredLayout:
         self._scorer, self._version, self._raw_formulas = scorer, version, settings.raw_formulas
         self._numbers = {fold(name): name for name in scorer.number_columns} if is_parquet else {}
         found: dict[str, list[pa.Field]] = {}
-        for table in tables:
+        for table in _distinct(tables):
             table.require_modelled(scorer.request.values)
             for field in table.schema:
                 is_number = table.is_csv and fold(field.name) in self._numbers
@@ -62,6 +65,7 @@ class ScoredLayout:
                 )
         keys = dict.fromkeys(map(fold, settings.keep)) or found
         self._passed = [_common_field(found[key]) for key in keys]
+        self._passed_names = [field.name for field in self._passed]
         added = [
             f.with_name(settings.prefix + f.name)
             for f in [*scorer.fields, pa.field("model_version", pa.int32())]
@@ -74,30 +78,29 @@ class ScoredLayout:
             )
         self.schema = pa.schema(self._passed + added)
 
-    def write(self, task: tuple[Sequence[Table], Path], name: str) -> list[tuple[Path, Totals]]:
+    def write(self, task: tuple[Sequence[Table], Path], name: str) -> Written:
         """Score some tables into one file, in the format of `name`. On a cluster, this is what a worker runs."""
         tables, target = task
-        totals, reported = [], 0
+        totals: dict[Path, Totals] = defaultdict(Totals)
         with closing(open_writer(target, name, self.schema, self._raw_formulas)) as writer:
-            for table in tables:
-                total = Totals()
-                passed = [field.name for field in self._passed if table.find(field.name)]
-                with table.source.hashing():
-                    request = replace(self._scorer.request, passed=passed)
-                    for encoded, more in table.map(request, partial(self._score, table, writer)):
-                        writer.write(encoded)
-                        total += more
-                totals.append(
-                    (table.source.path, total + Totals(0, table.empty_rows, writer.neutralised - reported))
-                )
-                reported = writer.neutralised
-        return totals
+            for encoded, of_files in map_tables(tables, self._request_for, partial(self._score, writer)):
+                writer.write(encoded)
+                for path, more in of_files:
+                    totals[path] += more
+        for table in tables:
+            totals[table.source.path] += Totals(0, table.empty_rows)
+        return Written(totals, writer.neutralised)
 
-    def _score(
-        self, table: Table, writer: Writer, block: Block, passed: pa.RecordBatch
-    ) -> tuple[Any, Totals]:
-        scores = self._scorer.score(block)
-        return writer.encode(self._rows(table, passed, scores)), Totals(len(block.cells), sums=scores.sums)
+    def _request_for(self, table: Table) -> Request:
+        return replace(self._scorer.request, passed=[name for name in self._passed_names if table.find(name)])
+
+    def _score(self, writer: Writer, bundle: Bundle) -> tuple[Any, list[tuple[Path, Totals]]]:
+        scores = self._scorer.score(bundle.values, bundle.sizes)
+        of_files = [
+            (table.source.path, Totals(int(bundle.sizes[place]), sums=[sums[place] for sums in scores.sums]))
+            for place, table in enumerate(bundle.tables)
+        ]
+        return writer.encode(self._rows(bundle.tables[0], bundle.passed, scores)), of_files
 
     def _rows(self, table: Table, passed: pa.RecordBatch, scores: Scores) -> pa.RecordBatch:
         size = len(scores.columns[0])
@@ -111,6 +114,11 @@ class ScoredLayout:
                 columns.append(_as_type(passed[own], field.type))
         version = pa.array(np.full(size, self._version, np.int32))
         return pa.record_batch([*columns, *scores.columns, version], names=self.schema.names)
+
+
+def _distinct(tables: Sequence[Table]) -> list[Table]:
+    """The first of each run with one format and the same columns."""
+    return [next(run) for _, run in groupby(tables, lambda table: (table.is_csv, table.schema))]
 
 
 def _common_field(fields: Sequence[pa.Field]) -> pa.Field:

@@ -25,7 +25,7 @@ if TYPE_CHECKING:
 @dataclass(frozen=True)
 class Scores:
     columns: list[pa.Array]
-    sums: list[np.ndarray]  # added up over a file's blocks, then given to `drift`
+    sums: list[np.ndarray]  # each with a row for each file; added up over its blocks, then given to `drift`
     numbers: dict[str, Floats] = field(default_factory=dict)  # the model's number columns, as they were read
 
 
@@ -34,9 +34,13 @@ class Scorer(Protocol):
     fields: list[pa.Field]
     number_columns: list[str]
 
-    def score(self, block: Block) -> Scores: ...
+    def score(self, block: Block, sizes: Ints | None = None) -> Scores:
+        """`sizes` are the rows of each file in the block. Without them there are no sums."""
+        ...
 
-    def drift(self, sums: Sequence[np.ndarray], rows: int) -> list[Drift]: ...
+    def drift(self, sums: Sequence[np.ndarray], rows: Ints) -> list[list[Drift]]:
+        """For each file. None is empty."""
+        ...
 
 
 def scorer_for(model: StoredModel, settings: ScoreSettings) -> Scorer:
@@ -61,7 +65,7 @@ class ClassifierScorer:
         self.number_columns = layout.names(Kind.NUMBER)
         self.fields = [pa.field(name, kind) for name, kind in self._names_and_types()]
 
-    def score(self, block: Block) -> Scores:
+    def score(self, block: Block, sizes: Ints | None = None) -> Scores:
         model = self._model
         reading = model.read(block)
         log_scores = model.log_scores(reading)
@@ -82,18 +86,23 @@ class ClassifierScorer:
             for reasons, weights in zip(why.reasons, why.weights, strict=True):
                 columns += [reasons, pa.array(weights, from_pandas=True)]
             columns += [pa.array(why.others), pa.array(why.baseline)]
-        sums = [observe(baseline, reading, model) for baseline in self._trained.baselines]
-        return Scores(columns, [*sums, probabilities.sum(axis=1)], reading.numbers)
+        if sizes is None:
+            return Scores(columns, [])
+        sums = [observe(baseline, reading, model, sizes) for baseline in self._trained.baselines]
+        sums.append(np.add.reduceat(probabilities, sizes.cumsum() - sizes, axis=1).T)
+        return Scores(columns, sums, reading.numbers)
 
-    def drift(self, sums: Sequence[np.ndarray], rows: int) -> list[Drift]:
+    def drift(self, sums: Sequence[np.ndarray], rows: Ints) -> list[list[Drift]]:
         trained = self._trained
         pairs = zip(trained.baselines, sums, strict=False)
-        columns = [column_drift(baseline, observed, rows, len(sums)) for baseline, observed in pairs]
+        by_column = [column_drift(baseline, observed, rows, len(sums)) for baseline, observed in pairs]
+        by_file = list(zip(*by_column, strict=True))
         training_rows = trained.class_totals.sum()
         is_calibrated = trained.assessment is not None and np.allclose(
             trained.priors, trained.class_totals / training_rows
         )
-        return [*columns, prediction_drift(trained.priors, training_rows, sums[-1], columns, is_calibrated)]
+        predictions = prediction_drift(trained.priors, training_rows, sums[-1], by_file, is_calibrated)
+        return [[*columns, last] for columns, last in zip(by_file, predictions, strict=True)]
 
     def _classes(self, codes: Ints, is_blank: np.ndarray | None = None) -> pa.Array:
         return pa.DictionaryArray.from_arrays(
@@ -122,12 +131,16 @@ class CoinScorer:
         self.number_columns = []
         self.fields = [pa.field(name, pa.float64()) for name in ("rate", "rate_lower", "rate_upper")]
 
-    def score(self, block: Block) -> Scores:
+    def score(self, block: Block, sizes: Ints | None = None) -> Scores:
         groups = self._coin.groups_of(block)
-        unseen = np.count_nonzero(groups == len(self._coin))
-        return Scores(list(map(pa.array, self._coin.estimates_at(groups))), [np.array(unseen)])
+        is_new = groups == len(self._coin)
+        sums = [] if sizes is None else [np.add.reduceat(is_new, sizes.cumsum() - sizes, dtype=np.int64)]
+        return Scores(list(map(pa.array, self._coin.estimates_at(groups))), sums)
 
-    def drift(self, sums: Sequence[np.ndarray], rows: int) -> list[Drift]:
+    def drift(self, sums: Sequence[np.ndarray], rows: Ints) -> list[list[Drift]]:
         """A file to score need not mix the groups as training did, so only new groups are counted."""
-        by, unseen = self._coin.layout.by, int(sums[0])
-        return [Drift(" / ".join(by), None, False, 0, unseen, 0.0, unseen / rows)] if by else []
+        by = " / ".join(self._coin.layout.by)
+        return [
+            [Drift(by, None, False, 0, unseen, 0.0, unseen / total)] if by else []
+            for unseen, total in zip(sums[0].tolist(), rows.tolist(), strict=True)
+        ]

@@ -8,20 +8,23 @@ from datetime import date
 from functools import partial
 from pathlib import Path
 
+import numpy as np
+
 from ..bayes_core.errors import TallyflowError
 from ..configs.outputs import check_output, fill, is_per_input
 from ..configs.reading import ReadOptions
 from ..configs.scoring import ScoreSettings
 from ..storage.database.database import Database, DatabaseError
-from ..storage.database.hashes import recall_hashes, remember_hashes
-from ..storage.database.runs import ScoredFile, add_run, mark_published
+from ..storage.database.hashes import remember_hashes
+from ..storage.database.runs import ScoredFile, add_runs, mark_published
 from ..storage.database.versions import counted_paths
 from ..storage.tables.locations import located, path_of, shown
-from ..storage.tables.sources import Source, find_sources
+from ..storage.tables.sources import Source
 from ..storage.tables.table import Table
 from ..storage.tables.whole_file import discard, draft_of, give_name, part_name, seal, sweep
 from ..storage.tables.writers import is_parquet
-from .cluster import hash_on, map_on, parts_of
+from .cluster import map_on, parts_of
+from .inputs import find_inputs
 from .scored_layout import ScoredLayout, Totals
 from .scorers import scorer_for
 from .stored import StoredModel, load_model
@@ -57,7 +60,6 @@ class Scoring:
     ) -> Output:
         """On a cluster, an output of several parts is a folder."""
         scheduler, started = self._options.scheduler, time.perf_counter()
-        hash_on(scheduler, [table.source for table in tables])
         parts = [[part] for table in tables for part in parts_of(table)] if scheduler else [list(tables)]
         with draft_of(path, has_parts=len(parts) > 1) as draft:
             targets = (
@@ -65,37 +67,37 @@ class Scoring:
             )
             work = partial(layout.write, name=path.name)
             totals: dict[Path, Totals] = defaultdict(Totals)
+            neutralised = 0
             for written in map_on(scheduler, work, zip(parts, targets, strict=True)):
-                for input_path, more in written:
+                neutralised += written.neutralised
+                for input_path, more in written.totals.items():
                     totals[input_path] += more
-            seconds = (time.perf_counter() - started) / len(tables)
-            files = [self._scored(table, path, totals[table.source.path], seconds) for table in tables]
+            files = self._scored(tables, path, totals, (time.perf_counter() - started) / len(tables))
             sealed = seal(draft)
             try:
                 with self.database.writing() as connection:
-                    for scored in files:
-                        add_run(connection, self.model.version, job, scored, sealed)
+                    add_runs(connection, self.model.version, job, files, sealed)
                     remember_hashes(connection, [table.source for table in tables] if job else [])
             except DatabaseError:
                 discard(sealed)
                 raise
             publish(self.database, sealed, path)
-        return Output(path, files, sum(part.neutralised for part in totals.values()))
+        return Output(path, files, neutralised)
 
-    def _scored(self, table: Table, path: Path, totals: Totals, seconds: float) -> ScoredFile:
-        drift = self._scorer.drift(totals.sums, totals.rows) if totals.rows else []
-        unseen, missing = sum(column.unseen for column in drift), sum(column.missing for column in drift)
-        return ScoredFile(
-            table.source,
-            path,
-            totals.rows,
-            totals.empty_rows,
-            unseen,
-            missing,
-            drift,
-            seconds,
-            table.title_lines,
-        )
+    def _scored(
+        self, tables: Sequence[Table], path: Path, totals: dict[Path, Totals], seconds: float
+    ) -> list[ScoredFile]:
+        filled = {input_path: own for input_path, own in totals.items() if own.rows}
+        sums = [np.array(part) for part in zip(*(own.sums for own in filled.values()), strict=True)]
+        rows = np.array([own.rows for own in filled.values()])
+        drifts = dict(zip(filled, self._scorer.drift(sums, rows), strict=True)) if filled else {}
+        files = []
+        for table in tables:
+            own, drift = totals[table.source.path], drifts.get(table.source.path, [])
+            files.append(
+                ScoredFile(table.source, path, own.rows, own.empty_rows, drift, seconds, table.title_lines)
+            )
+        return files
 
 
 def publish(database: Database, sealed: Path, path: Path) -> None:
@@ -122,9 +124,7 @@ def score(
     """All the files go to one output, unless its name has {stem} or {hash}."""
     check_output(output)
     model = load_model(database, reference)
-    sources = find_sources(patterns)
-    recall_hashes(database, sources)
-    hash_on(options.scheduler, sources)
+    sources = find_inputs(database, patterns, options.scheduler)
     inputs_of: dict[Path, list[Source]] = {}
     for source in sources:
         inputs_of.setdefault(output_for(output, source, date.today()), []).append(source)

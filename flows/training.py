@@ -11,16 +11,15 @@ from ..configs.models import ModelSettings
 from ..configs.reading import ReadOptions
 from ..storage.database.database import Database
 from ..storage.database.decisions import record_choice
-from ..storage.database.hashes import recall_hashes
 from ..storage.database.removal import delete_mentions, delete_versions, models_holding, versions_holding
 from ..storage.database.versions import CURRENT, CountedFile, aliases_of, all_files, files_of, history
 from ..storage.tables.locations import located, path_of, shown
-from ..storage.tables.sources import Source, find_sources
+from ..storage.tables.sources import Source
 from .changes import Changes, Duplicates, Rewritten, changes_for
-from .cluster import hash_on
 from .file_tallies import FileTallies
 from .fit import Fit, fit
 from .ingest import Draft, ingest, revise
+from .inputs import find_inputs
 from .lineage import Lineage
 from .persist import persist
 from .stored import StoredModel, has_model, load_current, locked
@@ -45,9 +44,8 @@ def train(
     """A version of exactly these files."""
     check_alias(alias)
     check_name(name)
-    draft = ingest(
-        FileTallies(database, name, options), name, _sources(database, patterns), settings, duplicates
-    )
+    sources = find_inputs(database, patterns, options.scheduler)
+    draft = ingest(FileTallies(database, name, options), name, sources, settings, duplicates)
     return store_training(database, draft, fit(draft), alias)
 
 
@@ -67,7 +65,7 @@ def update(
     first_settings: ModelSettings | None = None,
 ) -> Outcome:
     """The current version and these files. With `first_settings`, a model that does not exist is started."""
-    sources = _sources(database, patterns)
+    sources = find_inputs(database, patterns, options.scheduler)
     if first_settings is None:
         database.require()
     with locked(database, name):
@@ -77,7 +75,6 @@ def update(
             return _store_training(database, draft, fit(draft), CURRENT)
         parent, counted = load_current(database, name)
         tallies = FileTallies(database, name, parent.reading_with(options))
-        hash_on(options.scheduler, sources)
         lineage = Lineage(tallies, parent.layout)
         changes = changes_for(counted, sources, duplicates, rewritten, lineage)
         if not changes.removed and not any(map(lineage.has_rows, changes.added)):
@@ -132,12 +129,6 @@ def forget(database: Database, name: str, patterns: Sequence[str], erase: bool =
         if erase:
             database.scrub()
     return Outcome(model, draft is not None, notes)
-
-
-def _sources(database: Database, patterns: Sequence[str]) -> list[Source]:
-    sources = find_sources(patterns)
-    recall_hashes(database, sources)
-    return sources
 
 
 def _store_training(database: Database, draft: Draft, fitted: Fit, alias: str) -> Outcome:

@@ -13,6 +13,7 @@ from ...storage.tables.arrivals import unfinished
 from ...storage.tables.locations import shown
 from ...storage.tables.sources import FileChangingError, FileError, Source, find_sources
 from ..changes import DuplicateError
+from ..inputs import hash_on
 from ..recipes import digest
 from .project import Project
 
@@ -91,7 +92,9 @@ class JobRun:
         waiting = {source.path for source in unfinished(untried)}
         for path in waiting:
             self._leave(path)
-        return [source for source in untried if source.path not in waiting]
+        finished = [source for source in untried if source.path not in waiting]
+        hash_on(self.project.pipeline.jobs[self.key].scheduler, finished)
+        return finished
 
     def set_aside(self, source: Source, error: FileError | OSError) -> None:
         if isinstance(error, FileChangingError) or source.has_changed():

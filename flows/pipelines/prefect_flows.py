@@ -16,8 +16,8 @@ from ...bayes_core.errors import printable
 from ...storage.tables.sources import FileError, Source
 from ..fit import Fit
 from ..ingest import Draft
+from ..lifeline import exit_with_supervisor
 from .job_run import JobRun, culprit, may_pass
-from .lifeline import exit_with_supervisor
 from .project import Project
 from .scoring_run import ScoringRun
 from .training_run import TrainingRun

@@ -16,7 +16,7 @@ from urllib.parse import urlsplit
 from filelock import FileLock, Timeout
 
 from ...bayes_core.errors import TallyflowError
-from . import lifeline
+from .. import lifeline
 from .project import Project
 
 HOST, DEFAULT_PORT = "127.0.0.1", 4200

@@ -12,7 +12,9 @@ from sqlalchemy.exc import DBAPIError, OperationalError
 
 from ...bayes_core.errors import TallyflowError
 from ..tables.locations import shown
+from . import schema
 from .engines import database_url, postgresql_engine, sqlite_engine
+from .views import create_views
 
 FORMAT_TABLE = "tf_format"
 FORMATS = ("0001",)  # the migrations, oldest first. Listing them here spares importing Alembic
@@ -155,8 +157,6 @@ class Database:
         )
 
     def _upgrade(self) -> None:
-        from .migrations import migrate
-
         with self.lock("format"):  # also since switching a file to WAL fails when several try at once
             if self.path is not None and not self.path.exists():
                 self.path.touch(0o600)
@@ -165,9 +165,25 @@ class Database:
                     if self.path is not None:
                         with closing(connection.connection.cursor()) as cursor:
                             cursor.execute("PRAGMA journal_mode = WAL")
-                            cursor.execute(
-                                "PRAGMA foreign_keys = OFF"
-                            )  # or altering a table deletes its children
+                            # With them on, altering a table deletes its children.
+                            cursor.execute("PRAGMA foreign_keys = OFF")
                     with self._transaction(connection):
-                        migrate(connection, FORMAT_TABLE, is_new=found is None)
+                        (_create if found is None else _migrate)(connection)
         self._is_ready = True
+
+
+def _create(connection: Connection) -> None:
+    """As the migrations would, without the time that importing Alembic takes."""
+    schema.metadata.create_all(connection, checkfirst=False)
+    connection.exec_driver_sql(
+        f"CREATE TABLE {FORMAT_TABLE} "
+        f"(version_num VARCHAR(32) NOT NULL, CONSTRAINT {FORMAT_TABLE}_pkc PRIMARY KEY (version_num))"
+    )
+    connection.exec_driver_sql(f"INSERT INTO {FORMAT_TABLE} VALUES ('{FORMATS[-1]}')")
+    create_views(connection)
+
+
+def _migrate(connection: Connection) -> None:
+    from .migrations import migrate
+
+    migrate(connection, FORMAT_TABLE)

@@ -11,7 +11,7 @@ from ...bayes_core.drift import Drift
 from ..tables.locations import size_and_stamp
 from ..tables.sources import Source
 from . import schema
-from .bulk import storable
+from .bulk import insert_columns, storable
 from .database import now
 from .saving import upsert
 from .versions import Version
@@ -23,48 +23,60 @@ class ScoredFile:
     output: Path
     rows: int
     empty_rows: int
-    unseen_cells: int
-    missing_cells: int
     drift: list[Drift]
     seconds: float
     title_rows: int
 
+    @property
+    def unseen_cells(self) -> int:
+        return sum(column.unseen for column in self.drift)
 
-def add_run(
-    connection: Connection, version: Version, job: str | None, scored: ScoredFile, draft: Path
+    @property
+    def missing_cells(self) -> int:
+        return sum(column.missing for column in self.drift)
+
+
+def add_runs(
+    connection: Connection, version: Version, job: str | None, files: Sequence[ScoredFile], draft: Path
 ) -> None:
     """Recorded before the output has its name, so that a crash in between can be finished, not repeated."""
-    row = {
+    shared = {
         "model": version.model,
         "number": version.number,
         "job": job,
-        "input_path": str(scored.source.path),
-        "input_sha256": scored.source.sha256,
-        "output_path": str(scored.output),
         "output_size": None if draft.is_dir() else size_and_stamp(draft)[0],
         "draft_path": str(draft),
-        "row_count": scored.rows,
-        "empty_rows": scored.empty_rows,
-        "unseen_cells": scored.unseen_cells,
-        "missing_cells": scored.missing_cells,
         "finished_at": now(),
-        "seconds": scored.seconds,
     }
-    run_id = connection.execute(insert(schema.run).returning(schema.run.c.id), row).scalar_one()
-    columns = [
-        {
-            "run_id": run_id,
-            "position": position,
-            "column_name": storable(drift.column),
-            "psi": drift.psi,
-            "missing_share": drift.missing_share,
-            "unseen_share": drift.unseen_share,
-            "has_moved": drift.has_moved,
+    rows = [
+        shared
+        | {
+            "input_path": str(scored.source.path),
+            "input_sha256": scored.source.sha256,
+            "output_path": str(scored.output),
+            "row_count": scored.rows,
+            "empty_rows": scored.empty_rows,
+            "unseen_cells": scored.unseen_cells,
+            "missing_cells": scored.missing_cells,
+            "seconds": scored.seconds,
         }
-        for position, drift in enumerate(scored.drift)
+        for scored in files
     ]
-    if columns:
-        connection.execute(insert(schema.drift), columns)
+    ids = connection.scalars(
+        insert(schema.run).returning(schema.run.c.id, sort_by_parameter_order=True), rows
+    )
+    drifts = [drift for scored in files for drift in scored.drift]
+    insert_columns(
+        connection,
+        schema.drift,
+        run_id=[run_id for run_id, scored in zip(ids, files, strict=True) for _ in scored.drift],
+        position=[position for scored in files for position in range(len(scored.drift))],
+        column_name=[drift.column for drift in drifts],
+        **{
+            name: [getattr(drift, name) for drift in drifts]
+            for name in ("psi", "missing_share", "unseen_share", "has_moved")
+        },
+    )
 
 
 def mark_published(connection: Connection, draft: Path) -> None:

@@ -59,7 +59,11 @@ def _parse_regular(
             ignore_empty_lines=False,
         ),
         pyarrow.csv.ConvertOptions(
-            column_types=types, include_columns=list(types), null_values=[""], strings_can_be_null=True, check_utf8=not chunk.isascii(),
+            column_types=types,
+            include_columns=list(types),
+            null_values=[""],
+            strings_can_be_null=True,
+            check_utf8=not chunk.isascii(),
         ),
     )
     (cells,) = table.combine_chunks().to_batches()

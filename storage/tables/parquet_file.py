@@ -15,6 +15,7 @@ from .locations import is_remote, open_exactly
 from .sources import FileError
 
 BLOCK_ROWS = 1 << 17
+_FEW_ROWS = 5_000  # for which threads cost more than they save
 _BLOCK_BYTES = 1 << 25
 _DICTIONARY_BYTES = 1 << 20  # where most writers give a dictionary up
 
@@ -30,9 +31,9 @@ class ParquetFile:
     def batches(
         self, names: Sequence[str], coded: Collection[str], is_peek: bool = False
     ) -> Iterator[Parsed]:
+        is_large = self._metadata.num_rows > _FEW_ROWS
         texts = [name for name in names if name in coded and name in self._dictionary_columns]
         rows = min(self._block_rows(len(names)), 4096 if is_peek else BLOCK_ROWS)
-        is_large = self._metadata.num_rows > 10_000
         with self._opened(metadata=self._metadata, read_dictionary=texts) as file:
             for groups in self.runs_of_row_groups(rows):
                 if len(groups) == 1:

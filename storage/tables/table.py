@@ -24,6 +24,7 @@ from .sources import FileError, Source, magic_of, partition_of
 T = TypeVar("T")
 
 _TEXT_BYTES = 1 << 22  # in a block. Its words take about twenty times that
+_SMALL_ROWS, _SMALL_BYTES = 20_000, 1 << 21
 _OTHER_FORMATS = {
     b"PK\x03\x04": "an Excel workbook or a zip archive",
     b"\xd0\xcf\x11\xe0": "an Excel workbook",
@@ -57,19 +58,33 @@ class Table:
         names = self._file.schema.names
         if len(names) > MAX_COLUMNS:
             raise self.error(f"it has {len(names):,} columns, and the limit is {MAX_COLUMNS:,}.")
-        folded = Counter(map(fold, names))
-        if twice := [name for name in names if folded[fold(name)] > 1]:
+        self._by_fold = {fold(name): name for name in names}
+        if len(self._by_fold) < len(names):
+            folded = Counter(map(fold, names))
+            twice = [name for name in names if folded[fold(name)] > 1]
             where = f"line {self._file.header.lines}" if isinstance(self._file, CsvFile) else ""
             raise self.error(
                 f"columns share a name: {quoted(twice)}. Rename one, or state --column-names.", where
             )
-        self._partition = {k: v for k, v in partition_of(source.path).items() if fold(k) not in folded}
-        self.schema = pa.schema([*self._file.schema, *((key, pa.string()) for key in self._partition)])
-        self._by_fold = {fold(name): name for name in self.schema.names}
+        self._partition = {k: v for k, v in partition_of(source.path).items() if fold(k) not in self._by_fold}
+        self._by_fold |= {fold(key): key for key in self._partition}
+        self.schema = self._file.schema
+        for key in self._partition:
+            self.schema = self.schema.append(pa.field(key, pa.string()))
 
     @property
     def is_csv(self) -> bool:
         return isinstance(self._file, CsvFile)
+
+    @property
+    def estimated_rows(self) -> int | None:
+        return self._file.estimated_rows(self.source.size)
+
+    @property
+    def is_small(self) -> bool:
+        """Whether setting up the work on its columns costs about as much as its rows do."""
+        rows = self.estimated_rows
+        return rows is not None and rows <= _SMALL_ROWS and self.source.size <= _SMALL_BYTES
 
     @property
     def title_lines(self) -> int:
@@ -81,7 +96,7 @@ class Table:
 
     def find(self, name: str) -> str | None:
         """The file's own spelling of a column's name."""
-        return self._by_fold.get(fold(name))
+        return self._by_fold.get(name) or self._by_fold.get(fold(name))
 
     def require(self, names: Sequence[str]) -> None:
         if absent := [name for name in names if self.find(name) is None]:
@@ -144,7 +159,7 @@ class Table:
                 yield Block(cells.slice(start, rows), first_row + start)
             first_row, empty_rows = first_row + len(cells), empty_rows + empty
             if not is_peek:
-                watcher.get()(self.source.path.name, first_row, self._file.estimated_rows(self.source.size))
+                watcher.get()(self.source.path.name, first_row, self.estimated_rows)
         self.empty_rows = empty_rows
 
     def _prepared(self, raw: Block, request: Request) -> tuple[Block, pa.RecordBatch]:
@@ -155,12 +170,14 @@ class Table:
             if own is None:
                 values[name] = pa.nulls(len(cells), pa.string())
                 continue
-            if pa.types.is_nested(cells[own].type):
+            column = cells[own]
+            if pa.types.is_nested(column.type):
                 raise self.error(
                     "it holds lists or records, and a model needs single values.", f"column {own!r}"
                 )
-            _check_cell_sizes(cells[own], own, raw.first_row)
-            values[name] = without_marks(self._file.as_values(own, cells[own]), self.options.missing)
+            if column.get_total_buffer_size() > MAX_CELL_BYTES:
+                _check_cell_sizes(column, own, raw.first_row)
+            values[name] = without_marks(self._file.as_values(own, column), self.options.missing)
         block = pa.record_batch(values) if values else cells.select([])
         return Block(block, raw.first_row), cells.select([self.find(name) for name in request.passed])
 

@@ -14,6 +14,7 @@ from .sink import open_sink
 
 _ROW_GROUP_ROWS, _ROW_GROUP_BYTES = 100_000, 1 << 25
 _BLOCK_OVERHEAD = 1 << 15
+_TRIED_CELLS, _WORTH_COMPRESSING = 8192, 2 / 3
 
 
 class CsvWriter:
@@ -60,7 +61,7 @@ class ParquetWriter:
         return cells
 
     def write(self, encoded: Any) -> None:
-        schema = self._open(encoded.schema).schema
+        schema = self._open(encoded).schema
         self._waiting.append(encoded if encoded.schema == schema else encoded.cast(schema))
         self._waiting_rows += len(encoded)
         self._waiting_bytes += encoded.nbytes + _BLOCK_OVERHEAD
@@ -68,19 +69,25 @@ class ParquetWriter:
             self._flush()
 
     def close(self) -> None:
-        with self._sink, self._open(self._schema) as writer:
+        with self._sink, self._open(pa.RecordBatch.from_pylist([], self._schema)) as writer:
             self._flush()
             writer.add_key_value_metadata({"ARROW:schema": base64.b64encode(self._schema.serialize())})
 
-    def _open(self, schema: pa.Schema) -> pyarrow.parquet.ParquetWriter:
-        """The first block shows which columns arrive encoded."""
+    def _open(self, first: pa.RecordBatch) -> pyarrow.parquet.ParquetWriter:
+        """The first block shows which columns arrive encoded, and which are worth compressing."""
         if self._writer is None:
+            schema = first.schema
             # Trying a dictionary on measurements and ids costs more than all the rest of the writing.
             coded: Any = [field.name for field in schema if pa.types.is_dictionary(field.type)]
             # The least and greatest of a few labels skip no row groups, and finding them doubles their cost.
-            ranged: Any = [field.name for field in schema if field.name not in coded]
+            ranged: Any = [field.name for field in schema if not pa.types.is_dictionary(field.type)]
             self._writer = pyarrow.parquet.ParquetWriter(
-                self._sink, schema, use_dictionary=coded, write_statistics=ranged, store_schema=False
+                self._sink,
+                schema,
+                use_dictionary=coded,
+                write_statistics=ranged,
+                compression=_compression(first),
+                store_schema=False,
             )
         return self._writer
 
@@ -88,7 +95,21 @@ class ParquetWriter:
         waiting, self._waiting = self._waiting, []
         self._waiting_rows = self._waiting_bytes = 0
         if waiting:
-            self._open(self._schema).write_table(pa.Table.from_batches(waiting).combine_chunks())
+            self._open(waiting[0]).write_table(pa.Table.from_batches(waiting).combine_chunks())
+
+
+def _compression(first: pa.RecordBatch) -> Any:
+    """Snappy, but not for measurements that it barely shrinks: it would take half the time of the writing."""
+    if any(pa.types.is_nested(kind) for kind in first.schema.types):
+        return "snappy"  # their parts have names of their own
+    return {name: "none" if _is_noisy(first[name]) else "snappy" for name in first.schema.names}
+
+
+def _is_noisy(cells: pa.Array) -> bool:
+    if cells.type != pa.float64():
+        return False
+    some = cells.slice(0, _TRIED_CELLS).drop_null().to_numpy()
+    return len(pa.compress(some, "snappy")) > _WORTH_COMPRESSING * some.nbytes > 0
 
 
 Writer = CsvWriter | ParquetWriter

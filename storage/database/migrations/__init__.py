@@ -15,10 +15,9 @@ def alembic_config(connection: Connection, version_table: str) -> Config:
     return config
 
 
-def migrate(connection: Connection, version_table: str, is_new: bool) -> None:
+def migrate(connection: Connection, version_table: str) -> None:
     """Runs in the caller's transaction, so a migration that fails changes nothing."""
-    if not is_new:
-        drop_views(connection)
+    drop_views(connection)
     upgrade(alembic_config(connection, version_table), "head")
     create_views(connection)
     if connection.dialect.name == "sqlite" and connection.exec_driver_sql("PRAGMA foreign_key_check").first():

@@ -6,21 +6,34 @@ from contextlib import closing
 from pathlib import Path
 
 import pytest
-from alembic.autogenerate import compare_metadata
-from alembic.migration import MigrationContext
 from alembic.script import ScriptDirectory
+from sqlalchemy import inspect
 
 from support import TABLE_T, customers, write, write_csv
 from tallyflow.storage.database import schema
 from tallyflow.storage.database.database import FORMAT_TABLE, FORMATS, Database
-from tallyflow.storage.database.migrations import alembic_config
-from tallyflow.storage.database.views import VIEWS
+from tallyflow.storage.database.migrations import alembic_config, migrate
+from tallyflow.storage.database.views import VIEWS, drop_views
 
 
-def test_the_migrations_build_the_schema(tf, engine):
+def test_the_migrations_build_what_a_new_database_has(tf, engine):
+    def described(connection):
+        inspector = inspect(connection)
+        facts = ("columns", "pk_constraint", "foreign_keys", "indexes", "unique_constraints", "table_options")
+        facts = facts if connection.dialect.name == "sqlite" else facts[:-1]
+        tables = {
+            t: [repr(getattr(inspector, f"get_{f}")(t)) for f in facts] for t in inspector.get_table_names()
+        }
+        stamp = connection.exec_driver_sql(f"SELECT * FROM {FORMAT_TABLE}").all()
+        return tables, sorted(inspector.get_view_names()), stamp
+
     with Database().writing() as connection:
-        context = MigrationContext.configure(connection, opts={"version_table": FORMAT_TABLE})
-        assert compare_metadata(context, schema.metadata) == []
+        new = described(connection)
+        drop_views(connection)
+        schema.metadata.drop_all(connection)
+        connection.exec_driver_sql(f"DROP TABLE {FORMAT_TABLE}")
+        migrate(connection, FORMAT_TABLE)
+        assert described(connection) == new
         scripts = ScriptDirectory.from_config(alembic_config(connection, FORMAT_TABLE))
     assert tuple(script.revision for script in scripts.walk_revisions())[::-1] == FORMATS
 

@@ -11,9 +11,9 @@ import psutil
 SUPERVISOR = "TALLYFLOW_SUPERVISOR"
 
 
-def exit_with_supervisor() -> None:
-    """Our writes are atomic, so stopping at any point is safe."""
-    pid = int(os.environ.get(SUPERVISOR, os.getpid()))
+def exit_with_supervisor(pid: int | None = None) -> None:
+    """Our writes are atomic, so stopping at any point is safe. By default the environment names the process."""
+    pid = pid or int(os.environ.get(SUPERVISOR, os.getpid()))
     if pid != os.getpid():
         threading.Thread(target=_watch, args=[pid], daemon=True).start()
 
