@@ -1,35 +1,46 @@
-"""Writing bytes on a thread of their own, so that the disk or network works while the next are encoded."""
+"""Writing a file on a thread of its own, so that the next rows are read and scored meanwhile."""
 
-from concurrent.futures import Future, ThreadPoolExecutor
+import os
+from collections import deque
+from collections.abc import Callable
+from concurrent.futures import Future, ThreadPoolExecutor, wait
 from pathlib import Path
 
 import pyarrow as pa
 
-_BUFFER_BYTES = 1 << 23
+from .locations import is_remote
+
+_BUFFER_BYTES = 1 << 20
+_MOST_PENDING = 2
 
 
-def open_sink(path: Path) -> pa.NativeFile:
-    return pa.BufferedOutputStream(pa.PythonFile(_BackgroundFile(path), "w"), _BUFFER_BYTES)
-
-
-class _BackgroundFile:
+class Sink:
     def __init__(self, path: Path) -> None:
-        self._file, self._thread = path.open("wb"), ThreadPoolExecutor(1)
-        self._last: Future[int] | None = None
+        self._file = (
+            pa.PythonFile(path.open("wb"), "w") if is_remote(path) else pa.OSFile(os.fsencode(path), "w")
+        )
+        self._can_advise = hasattr(os, "posix_fadvise") and not is_remote(path)
+        self.stream = pa.BufferedOutputStream(self._file, _BUFFER_BYTES)
+        self._thread = ThreadPoolExecutor(1)
+        self._pending: deque[Future[None]] = deque()
 
-    @property
-    def closed(self) -> bool:
-        return self._file.closed
+    def run(self, writing: Callable[[], object]) -> None:
+        """Queue some writing to `stream`. Its error is raised by a later call."""
+        if len(self._pending) >= _MOST_PENDING:
+            self._pending.popleft().result()
+        self._pending.append(self._thread.submit(self._write, writing))
 
-    def write(self, data: bytes) -> None:
-        self.flush()
-        self._last = self._thread.submit(self._file.write, bytes(data))
-
-    def flush(self) -> None:
-        last, self._last = self._last, None
-        if last is not None:
-            last.result()
+    def wait(self) -> None:
+        wait(self._pending)  # for all, so that none is still writing when an error is raised
+        while self._pending:
+            self._pending.popleft().result()
 
     def close(self) -> None:
-        with self._file, self._thread:
-            self.flush()
+        with self.stream, self._thread:
+            self.wait()
+
+    def _write(self, writing: Callable[[], object]) -> None:
+        writing()
+        if self._can_advise and not self._file.closed:
+            # The disk then starts now, not at the final sync, and a large output evicts no cached input.
+            os.posix_fadvise(self._file.fileno(), 0, 0, os.POSIX_FADV_DONTNEED)

@@ -1,6 +1,8 @@
 """Writing blocks of rows as CSV or Parquet. `encode` may run on any thread; `write` runs in order."""
 
 import base64
+from contextlib import closing
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -10,7 +12,7 @@ import pyarrow.parquet
 from ...bayes_core.arrays import strings
 from ...bayes_core.errors import TallyflowError
 from .csv_output import csv_lines
-from .sink import open_sink
+from .sink import Sink
 
 _ROW_GROUP_ROWS, _ROW_GROUP_BYTES = 100_000, 1 << 25
 _BLOCK_OVERHEAD = 1 << 15
@@ -27,11 +29,9 @@ class CsvWriter:
         compression = {".gz": "gzip", ".zst": "zstd"}.get(Path(name).suffix)
         self._delimiter = "\t" if ".tsv" in Path(name).suffixes[-2:] else ","
         self._raw_formulas = raw_formulas
-        self._stream = (
-            open_sink(draft)
-            if compression is None
-            else pa.CompressedOutputStream(open_sink(draft), compression)
-        )
+        self._sink = Sink(draft)
+        plain = self._sink.stream
+        self._stream = plain if compression is None else pa.CompressedOutputStream(plain, compression)
         self.neutralised = 0
         self.write(self.encode(pa.record_batch({name: strings([name]) for name in schema.names})))
 
@@ -39,11 +39,12 @@ class CsvWriter:
         return csv_lines(cells, self._delimiter, self._raw_formulas)
 
     def write(self, encoded: Any) -> None:
-        self._stream.write(encoded[0])
+        self._sink.run(partial(self._stream.write, encoded[0]))
         self.neutralised += encoded[1]
 
     def close(self) -> None:
-        self._stream.close()
+        with closing(self._sink):
+            self._sink.run(self._stream.close)
 
 
 class ParquetWriter:
@@ -52,7 +53,7 @@ class ParquetWriter:
     neutralised = 0
 
     def __init__(self, draft: Path, schema: pa.Schema) -> None:
-        self._sink, self._schema = open_sink(draft), schema
+        self._sink, self._schema = Sink(draft), schema
         self._writer: pyarrow.parquet.ParquetWriter | None = None
         self._waiting: list[pa.RecordBatch] = []
         self._waiting_rows = self._waiting_bytes = 0
@@ -69,8 +70,9 @@ class ParquetWriter:
             self._flush()
 
     def close(self) -> None:
-        with self._sink, self._open(pa.RecordBatch.from_pylist([], self._schema)) as writer:
+        with closing(self._sink), self._open(pa.RecordBatch.from_pylist([], self._schema)) as writer:
             self._flush()
+            self._sink.wait()
             writer.add_key_value_metadata({"ARROW:schema": base64.b64encode(self._schema.serialize())})
 
     def _open(self, first: pa.RecordBatch) -> pyarrow.parquet.ParquetWriter:
@@ -82,11 +84,12 @@ class ParquetWriter:
             # The least and greatest of a few labels skip no row groups, and finding them doubles their cost.
             ranged: Any = [field.name for field in schema if not pa.types.is_dictionary(field.type)]
             self._writer = pyarrow.parquet.ParquetWriter(
-                self._sink,
+                self._sink.stream,
                 schema,
                 use_dictionary=coded,
                 write_statistics=ranged,
                 compression=_compression(first),
+                write_batch_size=_ROW_GROUP_ROWS,
                 store_schema=False,
             )
         return self._writer
@@ -95,7 +98,14 @@ class ParquetWriter:
         waiting, self._waiting = self._waiting, []
         self._waiting_rows = self._waiting_bytes = 0
         if waiting:
-            self._open(waiting[0]).write_table(pa.Table.from_batches(waiting).combine_chunks())
+            self._sink.run(partial(self._open(waiting[0]).write_table, _row_group(waiting)))
+
+
+def _row_group(batches: list[pa.RecordBatch]) -> pa.Table:
+    """A column is written without its dictionary unless all its batches share one."""
+    table = pa.Table.from_batches(batches)
+    columns = [c.combine_chunks() if pa.types.is_dictionary(c.type) else c for c in table.columns]
+    return pa.Table.from_arrays(columns, schema=table.schema)
 
 
 def _compression(first: pa.RecordBatch) -> Any:
