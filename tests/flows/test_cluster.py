@@ -12,7 +12,7 @@ import pyarrow.parquet as pq
 import pytest
 
 from support import TABLE_T, customers, wait_for, write, write_csv
-from tallyflow.flows import cluster
+from tallyflow.flows import cluster, file_counting
 from tallyflow.storage.tables.table import Table
 
 TRAIN = ["--target", "label", "--name"]
@@ -111,6 +111,15 @@ def test_a_late_word_changes_a_kind_on_a_cluster_too(tf, on_cluster):
         row_group_size=500,
     )
     assert tf.json("train", "t.parquet", *TRAIN, "m", *on_cluster)["columns"][0]["kind"] == "category"
+
+
+def test_small_files_travel_in_bundles(tf, on_cluster, monkeypatch):
+    files = [write_csv(f"{seed}.csv", customers(seed, 40)) for seed in range(8)]
+    tf("train", *files, *TRAIN, "here")
+    monkeypatch.setattr(file_counting, "FILES_IN_A_BUNDLE", 3)
+    monkeypatch.setattr(Table, "_raw_blocks", lambda *_, **__: pytest.fail("rows passed through the client"))
+    tf("train", *files, *TRAIN, "there", *on_cluster)
+    assert tf.counts("there") == tf.counts("here") != []
 
 
 def test_s3_in_and_out(tf, s3):
