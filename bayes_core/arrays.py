@@ -98,7 +98,7 @@ def count_sparse(slots: Ints, size: int, weights: Ints | None = None) -> tuple[I
 
 def mix(hashes: Hashes) -> Hashes:
     """The SplitMix64 finaliser: every input bit moves every output bit."""
-    hashes = hashes ^ (hashes >> 30)
+    hashes = np.bitwise_xor(hashes, hashes >> 30)
     hashes *= 0xBF58476D1CE4E5B9
     hashes ^= hashes >> 27
     hashes *= 0x94D049BB133111EB

@@ -59,7 +59,7 @@ def _counted(
         keys, codes, dropped = keys[is_first] >> bits, (is_first.cumsum() - 1).take(codes), dropped + bits
     codes += (np.arange(classes) * len(keys)).repeat(sizes)
     counts = count_by(codes, classes * len(keys), weights).reshape(classes, len(keys))
-    occurring = counts.any(axis=0).nonzero()[0]
+    occurring = np.flatnonzero(counts.any(axis=0))
     return coarsened(dropped, keys.take(occurring), counts.take(occurring, axis=1).T, most)
 
 

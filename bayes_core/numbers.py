@@ -58,10 +58,10 @@ class Numbers:
         if self.texts is None:
             return 0
         offsets, data = string_bytes(self.texts)
-        if len(data) == 0:
+        if len(data) < 2:
             return 0
-        first, second = (data[skipped:].take(offsets[:-1], mode="clip") for skipped in (0, len(data) > 1))
-        padded = np.flatnonzero((first == ord("0")) & (second - np.uint8(ord("0")) < 10))
+        zeros = (data.take(offsets[:-1], mode="clip") == ord("0")).nonzero()[0]
+        padded = zeros[data[1:].take(offsets.take(zeros), mode="clip") - np.uint8(ord("0")) < 10]
         padded = padded[offsets[padded + 1] - offsets[padded] > 1]
         codes = int(np.isfinite(self.values[padded]).sum())
         if not self.are_within(_LONG):

@@ -12,6 +12,7 @@ import numpy as np
 
 from .csv_text import RowError, count_lines
 
+_FITS_IN_CACHE = 1 << 18  # bytes
 _QUOTED = rb'"[^"]*+(?:""[^"]*+)*+"'
 
 
@@ -74,12 +75,7 @@ class Dialect:
 
         On one line that is taken as typed. Across lines, a stray quote has swallowed rows.
         """
-        if not self.has_quotes or b'"' not in chunk:
-            return chunk
-        data, is_edge = np.frombuffer(chunk, np.uint8), np.zeros(256, bool)
-        is_edge[list(f'"\r\n{self.delimiter}'.encode())] = True
-        quotes = np.flatnonzero(data[:-1] == ord('"'))
-        if (is_edge[data[quotes - 1]] | is_edge[data[quotes + 1]]).all():
+        if not self.has_quotes or b'"' not in chunk or not self._has_quote_in_mid_cell(chunk):
             return chunk
 
         def escaped(cell: re.Match[bytes]) -> bytes:
@@ -95,6 +91,15 @@ class Dialect:
 
         after_cell = re.escape(self.delimiter).encode() + rb"\r\n"
         return re.sub(rb"(?<![^%s])%s([^%s]*)" % (self._before_cell, _QUOTED, after_cell), escaped, chunk)
+
+    def _has_quote_in_mid_cell(self, chunk: bytes) -> bool:
+        for start in range(0, len(chunk), _FITS_IN_CACHE):
+            data = np.frombuffer(chunk, np.uint8)[start : start + _FITS_IN_CACHE + 2]
+            is_quote = data == ord('"')
+            is_edge = is_quote | (data == ord(self.delimiter)) | (data == ord("\n")) | (data == ord("\r"))
+            if (is_quote[1:-1] > (is_edge[:-2] | is_edge[2:])).any():
+                return True
+        return False
 
     @cached_property
     def _before_cell(self) -> bytes:

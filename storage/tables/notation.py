@@ -88,10 +88,10 @@ def _suspects(texts: pa.Array, points_are_decimal: bool) -> np.ndarray:
     """The rows that may need rewriting, found from their bytes: a clean column costs next to nothing."""
     offsets, data = string_bytes(texts)
     used = data[offsets[0] : offsets[-1]]
-    # Spaces, quotes, brackets, $ and % sort below "+"; other currencies and spaces are not ASCII.
-    odd = (used.view(np.int8) < ord("+")) | (used == ord(","))
     suspect = np.zeros(len(texts), bool)
-    if odd.any():
+    # Spaces, quotes, brackets, $ and % sort below "+"; other currencies and spaces are not ASCII.
+    if used.view(np.int8).min(initial=127) <= ord(","):
+        odd = (used.view(np.int8) < ord("+")) | (used == ord(","))
         short = np.flatnonzero(np.diff(offsets) <= _LONGEST_NUMBER)
         odd_before = np.concatenate([[0], np.cumsum(odd, dtype=np.int32)]) if len(short) else np.empty(0)
         suspect[short] = odd_before[offsets[short + 1] - offsets[0]] > odd_before[offsets[short] - offsets[0]]

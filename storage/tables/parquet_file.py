@@ -14,7 +14,7 @@ from .csv_rows import Parsed
 from .locations import is_remote, open_exactly
 from .sources import FileError
 
-BLOCK_ROWS = 1 << 17
+BLOCK_ROWS = 1 << 18
 _FEW_ROWS = 5_000  # for which threads cost more than they save
 _BLOCK_BYTES = 1 << 25
 _DICTIONARY_BYTES = 1 << 20  # where most writers give a dictionary up

@@ -15,7 +15,7 @@ from hypothesis import strategies as st
 from support import write
 from tallyflow.bayes_core.errors import TallyflowError
 from tallyflow.configs.reading import ReadOptions
-from tallyflow.storage.tables import csv_file
+from tallyflow.storage.tables import csv_dialect, csv_file
 from tallyflow.storage.tables.sources import Source
 from tallyflow.storage.tables.table import Request, Table
 
@@ -218,6 +218,13 @@ def test_a_stray_quote_swallows_no_rows():
         read(file)
     assert [row["text"] for row in read(file, no_quotes=True)] == ['"Hi there', "second", 'He said "ok" then']
     assert read(write("t.csv", 'y,text\n"a,b" ,"Great" film\n')) == [{"y": "a,b ", "text": '"Great" film'}]
+
+
+@pytest.mark.parametrize("window", range(1, 12))
+def test_a_stray_quote_is_found_at_the_edge_of_a_window(monkeypatch, window):
+    monkeypatch.setattr(csv_dialect, "_FITS_IN_CACHE", window)
+    with pytest.raises(TallyflowError, match="line 2"):
+        read(write("t.csv", 'y,text\na,"Hi\nb,say "ok\n'))
 
 
 def test_one_column_may_hold_any_delimiter():

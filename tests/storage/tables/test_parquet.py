@@ -113,3 +113,15 @@ def test_the_parquet_testing_files_pass_through_scoring(tf, datasets):
             ), file.name
     assert files
     assert refused == []
+
+
+def test_only_noisy_numbers_are_left_uncompressed(tf):
+    tf.train(TABLE_T)
+    noise = np.random.default_rng(0).normal(size=3000)
+    cells = {"colour": ["red"] * 3000, "size": ["S"] * 3000, "noise": noise, "steps": noise.round()}
+    pq.write_table(pa.table(cells), "t.parquet")
+    tf("score", "m", "t.parquet", "--output", "o.parquet")
+    group = pq.read_metadata("o.parquet").row_group(0)
+    chunks = map(group.column, range(group.num_columns))
+    assert [chunk.path_in_schema for chunk in chunks if chunk.compression == "UNCOMPRESSED"] == ["noise"]
+    assert pq.read_table("o.parquet")["noise"].to_pylist() == noise.tolist()
