@@ -26,7 +26,7 @@ def is_table(data: Any) -> bool:
 def as_table(data: Any) -> pa.Table:
     if is_pandas(data) and len(data) == 1 and not any(map(_is_narrow_float, data.dtypes.to_numpy())):
         # For one row, taking the columns out one by one would be most of the time.
-        cells = [as_cells([cell]) for cell in data.to_numpy(object)[0]]
+        cells = [as_cells([cell]) for cell in _only_row(data)]
         table = pa.Table.from_arrays(cells, list(map(str, data.columns)))
     elif is_pandas(data):
         table = pa.Table.from_arrays(
@@ -66,6 +66,11 @@ def with_columns(table: pa.Table, required: Sequence[str], optional: Sequence[st
     names = list(dict.fromkeys([*required, *optional]))
     columns = [table[own[fold(n)]] if fold(n) in own else pa.nulls(len(table), pa.string()) for n in names]
     return pa.Table.from_arrays(columns, names) if names else table.select([])
+
+
+def _only_row(frame: Any) -> np.ndarray:
+    row = frame.iloc[0]  # the quickest way, but a type common to all cells may round a long integer
+    return row.to_numpy() if row.dtype == object else frame.to_numpy(object)[0]
 
 
 def _is_narrow_float(dtype: Any) -> bool:

@@ -98,3 +98,22 @@ def test_importing_changes_nothing(tmp_path):
     )
     subprocess.run([sys.executable, "-c", script], cwd=tmp_path, check=True)
     assert not list(tmp_path.iterdir())
+
+
+@pytest.mark.parametrize("others", [["size"], ["maybe"], ["size", "colour", "flag", "maybe", "day", "grade"]])
+def test_a_lone_row_keeps_the_type_of_each_cell(others):
+    frame = pd.DataFrame(
+        {
+            "code": [2**60, 2**60 + 1] * 3,
+            "size": [0.1, 0.7, 0.2, 0.9, 0.3, np.nan],
+            "colour": pd.Categorical(["red", "blue", None, "blue", "red", "red"]),
+            "flag": [True, False, True, True, False, False],
+            "maybe": pd.array([1.5, None, 1.5, 2.5, None, 2.5], "Float64"),
+            "day": pd.to_datetime(["2024-03-01", "2024-03-02", None] * 2),
+            "grade": pd.Categorical([1, 2, 1, 2, None, 1]),
+        }
+    )[["code", *others]]
+    categories = [name for name in frame if name != "size"]
+    model = NaiveBayes("plain", category=categories).fit(frame, ["a", "b"] * 3)
+    singly = np.vstack([model.predict_proba(frame.iloc[[row]]) for row in range(6)])
+    assert singly == pytest.approx(model.predict_proba(frame), abs=1e-12)
