@@ -23,9 +23,8 @@ _ENTITY_NAME = re.compile(
     r"|student|subscriber|ticket|transaction|user)[\W_]*(no|nr|num|number|code|ref|name|id)?[\W_]*",
     re.IGNORECASE,
 )
-_INDEX_NAME = re.compile(
-    r"unnamed(_1|: 0)|__index_level_\d+__", re.IGNORECASE
-)  # as pandas and R write row numbers
+# As pandas and R write row numbers.
+_INDEX_NAME = re.compile(r"unnamed(_1|: 0)|__index_level_\d+__", re.IGNORECASE)
 
 
 def is_named_as_id(name: str) -> bool:

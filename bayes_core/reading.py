@@ -20,9 +20,8 @@ class Reading:
     categories: dict[str, Ints]  # codes of the column's vocabulary, `missing` and `unseen` included
     numbers: dict[str, Floats]  # NaN where missing
     texts: dict[str, Words]
-    bins: dict[str, tuple[Floats, Ints]] = field(
-        default_factory=dict
-    )  # edges, and `Binner`'s answer for them
+    # Edges, and `Binner`'s answer for them.
+    bins: dict[str, tuple[Floats, Ints]] = field(default_factory=dict)
 
 
 def read_block(block: Block, layout: Layout, vocabularies: Mapping[str, Vocabulary]) -> Reading:
@@ -40,9 +39,7 @@ def read_block(block: Block, layout: Layout, vocabularies: Mapping[str, Vocabula
 
 def read_codes(block: Block, name: str, vocabulary: Vocabulary, case_sensitive: bool) -> Ints:
     cells = block.cells[name]
-    is_one_text = (
-        len(cells) == 1 and cells.type == pa.string()
-    )  # as a service asks: spare the set-up of array work
+    is_one_text = len(cells) == 1 and cells.type == pa.string()  # spare a service the set-up of array work
     if is_one_text and (code := vocabulary.code_by_spelling.get(cells[0].as_py())) is not None:
         return np.array([code])
     column = coded(cells)

@@ -10,7 +10,7 @@ from pydantic import AfterValidator, Field
 from ..configs.base import Settings
 from ..configs.models import CoinSettings
 from ..flows.exports.as_json import groups, summary
-from ..flows.scoring import refuse_to_replace
+from ..flows.overwriting import refuse_to_replace
 from ..flows.stored import StoredModel
 from ..storage.database.database import Database
 from ..storage.tables.whole_file import write_whole

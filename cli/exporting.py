@@ -9,7 +9,7 @@ from ..bayes_core.errors import printable
 from ..flows.exports.as_json import in_full
 from ..flows.exports.as_sql import scoring_sql
 from ..flows.exports.dialects import DIALECTS
-from ..flows.scoring import refuse_to_replace
+from ..flows.overwriting import refuse_to_replace
 from ..flows.stored import load_model
 from ..storage.database.database import Database
 from ..storage.database.versions import load_summed_tally

@@ -60,9 +60,8 @@ def build_app(arguments: Sequence[str]) -> App:
     for title, commands in COMMANDS.items():
         group = Group.create_ordered(title)
         for place, (name, (module, summary)) in enumerate(commands.items()):
-            brief = (
-                None if name in arguments[:1] else summary
-            )  # or it would hide the command's own, longer help
+            # A summary would hide the command's own, longer help.
+            brief = None if name in arguments[:1] else summary
             app.command(f"{__package__}.{module}:{name}", name=name, help=brief, group=group, sort_key=place)
     app.register_install_completion_command()
     other = Group.create_ordered("Other")

@@ -58,7 +58,9 @@ def coin(
     database, settings = Database(db), settings or CoinSettings()
     with progress_bar():
         outcome = training.train(database, name, files, settings, reading or ReadOptions(), duplicates, alias)
-    _present(outcome, as_json=False, is_quiet=as_json)
+    _print_notes(outcome)
+    if not as_json:
+        say(stored_line(outcome.model.version))
     describe_coin(database, outcome.model, view or CoinView(), as_json)
 
 
@@ -114,13 +116,15 @@ def forget(
     _present(training.forget(Database(db), name, files, erase), as_json)
 
 
-def _present(outcome: training.Outcome, as_json: bool, is_quiet: bool = False) -> None:
-    version = outcome.model.version
+def _print_notes(outcome: training.Outcome) -> None:
     for line in outcome.notes:
         note(line)
+
+
+def _present(outcome: training.Outcome, as_json: bool) -> None:
+    version = outcome.model.version
+    _print_notes(outcome)
     if as_json:
         print_json(summary(outcome.model) | {"is_new": outcome.is_new})
-    elif not is_quiet and not outcome.is_new:
-        say(f"Nothing new: {version} is unchanged.")
-    elif not is_quiet:
-        say(stored_line(version))
+    else:
+        say(stored_line(version) if outcome.is_new else f"Nothing new: {version} is unchanged.")

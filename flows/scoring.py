@@ -17,7 +17,6 @@ from ..configs.scoring import ScoreSettings
 from ..storage.database.database import Database, DatabaseError
 from ..storage.database.hashes import remember_hashes
 from ..storage.database.runs import ScoredFile, add_runs, mark_published
-from ..storage.database.versions import counted_paths
 from ..storage.tables.locations import located, path_of, shown
 from ..storage.tables.sources import Source
 from ..storage.tables.table import Table
@@ -25,6 +24,7 @@ from ..storage.tables.whole_file import discard, draft_of, give_name, part_name,
 from ..storage.tables.writers import is_parquet
 from .cluster import map_on, parts_of
 from .inputs import find_inputs
+from .overwriting import refuse_to_replace
 from .scored_layout import ScoredLayout, Totals
 from .scorers import scorer_for
 from .stored import StoredModel, load_model
@@ -140,30 +140,3 @@ def score(
     for folder in {path.parent for path in opened}:
         sweep(folder)
     return model, [scoring.write(tables, layout, path) for path, (tables, layout) in opened.items()]
-
-
-def refuse_to_replace(database: Database, outputs: Sequence[Path], sources: Sequence[Source] = ()) -> None:
-    """No output may take the place of an input, of a model's training file or of the database."""
-    if not (existing := [path for path in outputs if path.exists()]):
-        return
-    with database.reading() as connection:
-        precious = dict.fromkeys(counted_paths(connection), "a file that a model was trained on")
-    precious |= {str(source.path): "an input" for source in sources}
-    if database.path is not None:
-        precious[str(database.path)] = "the models database"
-    by_identity = {_identity(location): role for location, role in precious.items()}
-    for path in existing:
-        for file in path.iterdir() if path.is_dir() else [path]:
-            if role := by_identity.get(_identity(str(file))):
-                raise TallyflowError(
-                    f"{shown(file)} is {role}, and is never replaced. Choose another --output."
-                )
-
-
-def _identity(location: str) -> object:
-    """The same for every name and link of one file."""
-    try:
-        status = Path(location).stat()
-    except OSError:  # gone, or a URL
-        return location
-    return status.st_dev, status.st_ino

@@ -1,14 +1,17 @@
 """What a run did, in sentences for the terminal and for Prefect's logs."""
 
 from collections.abc import Sequence
+from typing import TYPE_CHECKING
 
 from ..bayes_core.errors import counted, quoted
 from ..bayes_core.layout import MODELLED, Kind
 from ..bayes_core.trained import Trained
 from ..storage.database.versions import Version
 from ..storage.tables.locations import shown
-from .scoring import Output
 from .stored import StoredModel
+
+if TYPE_CHECKING:
+    from .scoring import Output
 
 
 def stored_line(version: Version) -> str:
@@ -45,7 +48,7 @@ def training_lines(model: StoredModel) -> tuple[list[str], list[str]]:
     return results, [leak_warning(estimate.leaks)] if estimate is not None and estimate.leaks else []
 
 
-def scoring_lines(version: Version, output: Output) -> tuple[list[str], list[str]]:
+def scoring_lines(version: Version, output: "Output") -> tuple[list[str], list[str]]:
     """The results, and the warnings."""
     results, warnings = [], []
     for file in output.files:

@@ -28,20 +28,16 @@ Db = str | Path | None
 @task(**STEP)
 def train(files: Files, name: str, *, db: Db = None, duplicates: Duplicates = None, **settings: Any) -> str:
     """Returns the new version, such as `churn@3`."""
-    return str(
-        training.train(
-            Database(db), name, _listed(files), *_split(settings, ClassifierSettings), duplicates
-        ).model.version
-    )
+    model_settings, reading = _split(settings, ClassifierSettings)
+    outcome = training.train(Database(db), name, _listed(files), model_settings, reading, duplicates)
+    return str(outcome.model.version)
 
 
 @task(**STEP)
 def coin(files: Files, name: str, *, db: Db = None, duplicates: Duplicates = None, **settings: Any) -> str:
-    return str(
-        training.train(
-            Database(db), name, _listed(files), *_split(settings, CoinSettings), duplicates
-        ).model.version
-    )
+    model_settings, reading = _split(settings, CoinSettings)
+    outcome = training.train(Database(db), name, _listed(files), model_settings, reading, duplicates)
+    return str(outcome.model.version)
 
 
 @task(**STEP)
@@ -55,11 +51,9 @@ def update(
     **settings: Any,
 ) -> str:
     """Returns the current version, which is new unless all the files were already counted."""
-    return str(
-        training.update(
-            Database(db), name, _listed(files), ReadOptions(**settings), duplicates, rewritten
-        ).model.version
-    )
+    reading = ReadOptions(**settings)
+    outcome = training.update(Database(db), name, _listed(files), reading, duplicates, rewritten)
+    return str(outcome.model.version)
 
 
 @task(**STEP)

@@ -163,10 +163,8 @@ def _chosen(files: Sequence[CountedFile], patterns: Sequence[str], name: str) ->
 
 def _matches(counted: str, pattern: Path) -> bool:
     """Whether the pattern names the file or a folder above it. Neither need exist."""
-    parts, globs = (
-        counted.split("/"),
-        str(pattern.resolve() if pattern.is_dir() else pattern).rstrip("/").split("/"),
-    )
+    parts = counted.split("/")
+    globs = str(pattern.resolve() if pattern.is_dir() else pattern).rstrip("/").split("/")
     return len(parts) >= len(globs) and all(
         part == glob or fnmatch(part, glob) for part, glob in zip(parts, globs, strict=False)
     )

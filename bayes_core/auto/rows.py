@@ -68,10 +68,7 @@ def distinct_rows(counts: Counts, sample: Sample) -> Rows:
     columns = [
         _cell_hashes(sample.cells[name].combine_chunks()) for name in sorted(sample.cells.column_names)
     ]
-    content, groups = (
-        reduce(lambda a, b: mix(a + b), columns, mix(sample.labels.astype(np.uint64) + GOLDEN)),
-        None,
-    )
+    content = reduce(lambda a, b: mix(a + b), columns, mix(sample.labels.astype(np.uint64) + GOLDEN))
     if grouped_by is None:
         if (groups := _repeats_beyond_chance(columns, sample)) is not None:
             grouped_by = REPEATED_ROW

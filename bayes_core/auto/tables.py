@@ -81,11 +81,8 @@ class ColumnTable:
             times = counts[cells, labels] * (len(self._counts) / len(counts))
             own, totals = counts[cells, labels] - 1, counts.sum(axis=1)[cells] - 1
         else:
-            others, labels, times = (
-                self._without_own(self._training),
-                self._training.labels,
-                self._training.counts,
-            )
+            others = self._without_own(self._training)
+            labels, times = self._training.labels, self._training.counts
             own, totals = others[labels, np.arange(len(labels))], others.sum(axis=0)
         strengths = _STRENGTHS[:, None]
         return np.log((own / self._prior[labels] + strengths) / (totals + strengths)) @ times

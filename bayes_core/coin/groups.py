@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 import pyarrow as pa
 
-from ..arrays import GOLDEN, Hashes, Ints, count_by, hash_strings, mix, strings
+from ..arrays import GOLDEN, Hashes, Ints, count_by, hash_strings, mix, sorted_codes, strings
 from ..counts import fold_spellings
 from ..values import Coded, coded, keys_of
 
@@ -69,7 +69,7 @@ def distinct_counts(successes: Ints, trials: Ints) -> tuple[Ints, Ints, Ints]:
 def _renumbered(slots: Ints, size: int) -> tuple[Ints, int]:
     """Each slot's rank among the occupied ones, and how many those are."""
     if size > 8 * len(slots) + 1024:
-        occupied, ranks = np.unique(slots, return_inverse=True)
+        occupied, ranks = sorted_codes(slots)
         return ranks, len(occupied)
     is_occupied = np.zeros(size, bool)
     is_occupied[slots] = True

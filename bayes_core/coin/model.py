@@ -114,8 +114,7 @@ class Coin:
         return Interval(*self._each(lambda part: np.array(part.shortest_interval(level))))
 
     def p_above(self, rate: float) -> Floats:
-        if not 0 <= rate <= 1:
-            raise TallyflowError(f"A rate is a number from 0 to 1, not {rate:g}.")
+        require_rate(rate)
         return self._each(lambda part: part.p_above(rate))
 
     def log_bayes_factor(self, rate: float = 0.5) -> Floats:
@@ -174,12 +173,14 @@ def fit_coin(
     mean, lower, upper = _for_each_group(
         lambda part: _summary(part, level), posterior_of(prior, *counts), places
     )
-    unseen_mean, unseen_lower, unseen_upper = _summary(before_data(prior), level)[:, 0].tolist()
+    of_prior = _summary(before_data(prior), level)[:, 0].tolist()
     groups = pa.table(dict(zip(layout.by, spellings, strict=True)))
-    return Coin(
-        layout, prior, level, groups, successes, trials,
-        mean, lower, upper, unseen_mean, unseen_lower, unseen_upper, notes,
-    )  # fmt: skip
+    return Coin(layout, prior, level, groups, successes, trials, mean, lower, upper, *of_prior, notes=notes)
+
+
+def require_rate(rate: float) -> None:
+    if not 0 <= rate <= 1:
+        raise TallyflowError(f"A rate is a number from 0 to 1, not {rate:g}.")
 
 
 def require_level(level: float) -> float:

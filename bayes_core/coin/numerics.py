@@ -15,9 +15,8 @@ _TO_SERIES = np.linalg.inv(legendre.legvander(_POINTS, NODES - 1))
 WHOLE: Floats = _WEIGHTS / 2  # its integral
 UP_TO_NODE: Floats = legendre.legval(_POINTS, legendre.legint(_TO_SERIES, lbnd=-1)) / 2
 FROM_NODE: Floats = WHOLE[:, None] - UP_TO_NODE
-RIPPLE: Floats = np.array(
-    _TO_SERIES[-2:].T, np.float64, order="C"
-)  # its last Legendre terms: small if the nodes resolve it
+# A function's last Legendre terms: small if the nodes resolve it.
+RIPPLE: Floats = np.array(_TO_SERIES[-2:].T, np.float64, order="C")
 
 _MOST_STEPS = 200
 

@@ -47,8 +47,7 @@ def require_yes_or_no(found: Found, column: str) -> None:
     if not unknown:
         return
     advice = "Use 1/0, true/false, yes/no or heads/tails, or name the value that counts with --success VALUE."
-    if marks := [found[key] for key in unknown if key in _MARKS]:
-        advice += f" If {marks[0]!r} marks a missing outcome, say so with --missing {marks[0]!r}."
+    advice += _advice_on([found[key] for key in unknown if key in _MARKS])
     listed = _listed({key: found[key] for key in unknown} | dict(found))
     raise TallyflowError(f"Column {column!r} holds {listed}: it is not clear which are successes. {advice}")
 
@@ -83,13 +82,17 @@ def review_failures(found: Found, column: str, success_key: str) -> tuple[str, .
     marks = [spelling for key, spelling in failures.items() if key.lower() in _MARKS]
     if not marks and len(failures) < 2:
         return ()
-    advice = f" If {marks[0]!r} marks a missing outcome, say so with --missing {marks[0]!r}." if marks else ""
+    advice = _advice_on(marks)
     if len(failures) - len(marks) == 1:
         raise TallyflowError(
             f"Column {column!r} holds {_listed(found)}, and --success would count {quoted(marks)} as a "
             f"failure.{advice} If it is a failure, write it as one."
         )
     return (f"In column {column!r}, counted as failures: {_listed(failures)}.{advice}",)
+
+
+def _advice_on(marks: list[str]) -> str:
+    return f" If {marks[0]!r} marks a missing outcome, say so with --missing {marks[0]!r}." if marks else ""
 
 
 def _listed(found: Found) -> str:

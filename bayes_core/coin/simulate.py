@@ -16,7 +16,7 @@ from numpy.typing import ArrayLike
 from ..arrays import Ints, strings
 from ..errors import TallyflowError
 from ..layout import Block
-from .model import Coin, fit_coin
+from .model import Coin, fit_coin, require_rate
 from .priors import UNIFORM, BetaPrior, GridPrior
 from .tally import CoinLayout, CoinTally, count_flips
 
@@ -25,8 +25,7 @@ AnyPrior = BetaPrior | GridPrior | Literal["empirical"]
 
 def simulate_flips(rate: float, flips: int, seed: int = 0) -> Ints:
     """1 for heads and 0 for tails. With the same seed, a longer run begins with the shorter one."""
-    if not 0 <= rate <= 1:
-        raise TallyflowError(f"A rate is a number from 0 to 1, not {rate:g}.")
+    require_rate(rate)
     if flips < 0:
         raise TallyflowError(f"The number of flips cannot be negative, as {flips:,} is.")
     return (np.random.default_rng(seed).random(flips) < rate).astype(np.int64)

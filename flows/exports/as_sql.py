@@ -157,13 +157,10 @@ def _table_cell(term: TableTerm, model: Classifier, value: Mapping[str, str], di
 
 
 def _gaussian(term: GaussianTerm, k: int, value: str, dialect: Dialect) -> str:
-    mean, scale, offset = (
-        term.means[k],
-        -0.5 * term.weight / term.variances[k],
-        0.5 * term.weight * np.log(term.variances[k]),
-    )
-    distance = f"({value} - ({dialect.exact(float(mean))}))"
-    return f"COALESCE({distance} * {distance} * ({dialect.exact(float(scale))}) - ({dialect.exact(float(offset))}), 0)"
+    distance = f"({value} - ({dialect.exact(float(term.means[k]))}))"
+    scale = dialect.exact(float(-0.5 * term.weight / term.variances[k]))
+    offset = dialect.exact(float(0.5 * term.weight * np.log(term.variances[k])))
+    return f"COALESCE({distance} * {distance} * ({scale}) - ({offset}), 0)"
 
 
 def _sum(terms: Sequence[str]) -> str:

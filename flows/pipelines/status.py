@@ -23,9 +23,8 @@ class JobStatus:
     summary: list[str] = field(default_factory=list)
     waiting: list[str] = field(default_factory=list)
     failed: dict[str, str] = field(default_factory=dict)  # each file's reason
-    drift: dict[str, dict[str, float]] = field(
-        default_factory=dict
-    )  # of the latest files: moved columns' PSI
+    # For each of the latest files, the PSI of the columns that moved.
+    drift: dict[str, dict[str, float]] = field(default_factory=dict)
 
 
 def pipeline_status(project: Project) -> list[JobStatus]:

@@ -19,7 +19,7 @@ from ...storage.database.database import Database
 from ...storage.database.evaluations import latest_metrics
 from ...storage.database.versions import load_summed_tally
 from ...storage.tables.whole_file import write_whole
-from ..scoring import refuse_to_replace
+from ..overwriting import refuse_to_replace
 from ..stored import StoredModel
 
 if TYPE_CHECKING:

@@ -22,9 +22,8 @@ def query(database: Database, sql: str) -> Iterator[tuple[list[str], Iterator[Se
         with closing(driver.cursor()) as cursor:
             try:
                 if database.path is None:
-                    cursor.execute(
-                        sql, prepare=True
-                    )  # a prepared statement is one, so none can follow a COMMIT
+                    # A prepared statement is one, so none can follow a COMMIT.
+                    cursor.execute(sql, prepare=True)
                 else:
                     driver.execute("PRAGMA query_only = ON")
                     driver.set_authorizer(_authorize)

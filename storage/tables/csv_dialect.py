@@ -41,10 +41,8 @@ class Dialect:
         csv.field_size_limit(2**31 - 1)
         quoting = csv.QUOTE_MINIMAL if self.has_quotes else csv.QUOTE_NONE
         lines = io.StringIO(text, newline="")
-        reader, start = (
-            csv.reader(lines, delimiter=self.delimiter, skipinitialspace=self.is_padded, quoting=quoting),
-            0,
-        )
+        reader = csv.reader(lines, delimiter=self.delimiter, skipinitialspace=self.is_padded, quoting=quoting)
+        start = 0
         for cells in reader:
             yield Row(cells, start, reader.line_num)
             start = reader.line_num

@@ -88,9 +88,8 @@ def _is_sum_of(row: Row, others: list[Row]) -> bool:
             for other in others
             if (cell := "".join(other.cells[place : place + 1]).strip()).isdecimal()
         ]
-        is_more = len(others) >= _CHECKED_ROWS and int(figure) > sum(
-            parts
-        )  # the first rows may be out of view
+        # The first rows may be out of view.
+        is_more = len(others) >= _CHECKED_ROWS and int(figure) > sum(parts)
         if sum(parts) <= max(parts, default=0) or not (int(figure) == sum(parts) or is_more):
             return False
     return True

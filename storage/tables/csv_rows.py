@@ -42,9 +42,8 @@ def _parse(chunk: bytes, header: Header, names: Sequence[str], coded: Collection
 def _parse_regular(
     chunk: bytes, header: Header, names: Sequence[str], coded: Collection[str]
 ) -> pa.RecordBatch:
-    spare = [
-        f" {place}" for place in range(len(header.names), header.width)
-    ]  # no real name starts with a space
+    # No real name starts with a space.
+    spare = [f" {place}" for place in range(len(header.names), header.width)]
     types = {name: _CODED if name in coded else pa.string() for name in [*names, *spare]}
     has_quotes = header.dialect.has_quotes and b'"' in chunk  # Arrow is faster when told what cannot occur
     table = pyarrow.csv.read_csv(

@@ -60,10 +60,8 @@ class ParquetFile:
         """The text columns stored as small dictionaries. Arrow is very slow to read others as dictionaries."""
         if not self.row_groups:
             return set()
-        group, texts = (
-            self._metadata.row_group(self.row_groups[0]),
-            {f.name for f in self.schema if _is_text(f.type)},
-        )
+        group = self._metadata.row_group(self.row_groups[0])
+        texts = {field.name for field in self.schema if _is_text(field.type)}
         chunks = map(group.column, range(group.num_columns))
         return texts & {
             chunk.path_in_schema
