@@ -10,7 +10,7 @@ from .drift import deciles
 from .terms import Axis
 from .wording import conditions
 
-_MOST_VALUES = 10
+_MOST_VALUES, _MOST_WORDS = 10, 16
 
 
 @dataclass(frozen=True)
@@ -32,14 +32,12 @@ def bands_of(name: str, counts: Counts) -> list[Band]:
             [label.replace(" <=  < ", " to ").replace(" is ", "").strip() for label in labels], table
         )
     column = (counts.categories | counts.texts)[name]
-    totals = column.counts.sum(axis=1)
-    chosen = np.argsort(
-        -(totals if name in counts.categories else _information(column.counts)), kind="stable"
-    )
+    if name in counts.texts:
+        shown = np.argsort(-_how_telling(column.counts), kind="stable")[:_MOST_WORDS]
+        return _bands(column.vocabulary.spellings.take(shown).to_pylist(), column.counts[shown])
+    chosen = np.argsort(-column.counts.sum(axis=1), kind="stable")
     shown, rest = chosen[:_MOST_VALUES], column.counts[chosen[_MOST_VALUES:]].sum(axis=0)
     labels = column.vocabulary.spellings.take(shown).to_pylist()
-    if name in counts.texts:
-        return _bands(labels, column.counts[shown])
     others = f"{len(chosen) - len(shown):,} others"
     return _bands([*labels, others, "missing"], np.vstack([column.counts[shown], rest, column.missing]))
 
@@ -52,6 +50,9 @@ def _bands(labels: list[str], table: Ints) -> list[Band]:
     ]
 
 
-def _information(table: Ints) -> Floats:
-    expected = np.outer(table.sum(axis=1), table.sum(axis=0)) / max(table.sum(), 1)
-    return (table * np.log(table.clip(min=1) / expected.clip(min=1e-300))).sum(axis=1)
+def _how_telling(table: Ints) -> Floats:
+    """Each word's information, scaled down where it is spread over many classes and so points to none."""
+    uses = table.sum(axis=1)
+    expected = np.outer(uses, table.sum(axis=0)) / max(table.sum(), 1)
+    information = (table * np.log(table.clip(min=1) / expected.clip(min=1e-300))).sum(axis=1)
+    return information * np.square(table.max(axis=1) / uses.clip(min=1))

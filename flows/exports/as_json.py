@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from ...bayes_core.layout import MODELLED
 from ...bayes_core.terms import Axis, GaussianTerm, TableTerm, Term
 from ...bayes_core.trained import Trained
 from ...bayes_core.words_term import WordsTerm
@@ -30,7 +31,7 @@ def summary(model: StoredModel, with_groups: bool = True) -> dict[str, Any]:
         return facts | ({"groups": groups(fitted)} if with_groups else {})
     classifier, bits = fitted.classifier, fitted.column_bits
     classes = zip(classifier.class_names, fitted.class_totals.tolist(), fitted.priors.tolist(), strict=True)
-    columns = sorted(classifier.layout.columns, key=lambda column: -bits.get(column.name, -1))
+    columns = sorted(classifier.layout.columns, key=lambda c: (c.kind not in MODELLED, -bits.get(c.name, 0)))
     return facts | {
         "target": classifier.layout.target,
         "classes": [{"class": name, "rows": rows, "prior": prior} for name, rows, prior in classes],

@@ -27,7 +27,8 @@ if TYPE_CHECKING:
 
     from ...bayes_core.coin.model import Coin
 
-_MOST_COLUMNS, _MOST_GROUPS, _MOST_LISTED, _WIDEST_MATRIX = 12, 25, 12, 8
+_MOST_COLUMNS, _MOST_GROUPS, _MOST_LISTED = 12, 25, 12
+_WIDEST_MATRIX, _WIDEST_SHADED = 8, 150
 
 
 def write_report(database: Database, model: StoredModel, path: Path, lower_is_better: bool = False) -> None:
@@ -53,7 +54,13 @@ def write_report(database: Database, model: StoredModel, path: Path, lower_is_be
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    templates.filters |= {"counted": counted, "whole": "{:,}".format, "percent": _percent, "figure": _figure}
+    templates.filters |= {
+        "counted": counted,
+        "whole": "{:,}".format,
+        "change": "{:+,.1%}".format,
+        "percent": _percent,
+        "figure": _figure,
+    }
     write_whole(path, templates.get_template(f"{version.kind}.html").render(facts).encode())
 
 
@@ -74,6 +81,7 @@ def _classifier(trained: Trained, tally: Any, evaluated: tuple[list[str], Metric
         return {"name": name, "kind": model.layout.kinds[name], "bits": bits.get(name, 0), "bars": bars}
 
     metrics = evaluated[1] if evaluated else None if estimate is None else estimate.metrics
+    is_wide = len(names) > _WIDEST_MATRIX
     return {
         "target": model.layout.target,
         "classes": names,
@@ -81,13 +89,22 @@ def _classifier(trained: Trained, tally: Any, evaluated: tuple[list[str], Metric
         "estimate": estimate if estimate is not None and estimate.log_loss is not None else None,
         "metrics": metrics,
         "evaluated_on": evaluated and [path.rpartition("/")[2] for path in evaluated[0]],
-        "mistakes": metrics.commonest_mistakes(_MOST_LISTED)
-        if metrics and len(names) > _WIDEST_MATRIX
-        else None,
+        "mistakes": metrics.commonest_mistakes(_MOST_LISTED) if metrics and is_wide else None,
+        "shades": _shades(metrics) if metrics and is_wide and len(names) <= _WIDEST_SHADED else None,
         "columns": [picture(name) for name in ranked[:_MOST_COLUMNS]],
         "other_columns": ranked[_MOST_COLUMNS:],
         "left_out": [column for column in model.layout.columns if column.kind not in MODELLED],
     }
+
+
+def _shades(metrics: Metrics) -> list[tuple[int, int, int, float]]:
+    """The confusion matrix's filled cells: true class, predicted class, rows, and share of the true class."""
+    return [
+        (actual, predicted, rows, rows / sum(row))
+        for actual, row in enumerate(metrics.confusion)
+        for predicted, rows in enumerate(row)
+        if rows
+    ]
 
 
 def _coin(coin: "Coin", lower_is_better: bool) -> dict[str, Any]:
@@ -99,12 +116,14 @@ def _coin(coin: "Coin", lower_is_better: bool) -> dict[str, Any]:
         comparison = compare_groups(coin, lower_is_better) if len(coin) > 1 else None
     except TallyflowError as error:
         refusal = str(error)
-    listed = (comparison.ranking if comparison else np.argsort(-coin.trials, kind="stable").tolist())[
-        :_MOST_GROUPS
-    ]
+    ranking = comparison.ranking if comparison else np.argsort(-coin.trials, kind="stable").tolist()
+    listed, lead = ranking[:_MOST_GROUPS], None
+    if comparison and listed == ranking and (lift := compare_groups(coin, baseline=listed[1]).lift):
+        lead = [ends[listed[0]] for ends in (lift.median, lift.lower, lift.upper)]
     return {
         "coin": coin,
         "comparison": comparison,
+        "lead": lead if lead and np.isfinite(lead).all() else None,
         "refusal": refusal,
         "listed": listed,
         "low": coin.lower[listed].min(),

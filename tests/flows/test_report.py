@@ -1,6 +1,9 @@
 import re
 from pathlib import Path
 
+import numpy as np
+import pytest
+
 from support import customers, write, write_csv
 
 
@@ -37,3 +40,25 @@ def test_a_coin_with_one_group_and_an_unmeasured_classifier(tf):
     for name, words in (("c", "about <b>60.00%"), ("m", "has not been measured")):
         tf("report", name)
         assert words in Path(f"{name}.html").read_text()
+
+
+def test_the_lead_over_the_runner_up(tf):
+    file = write("c.csv", "arm,won,seen\na,300,1000\nb,360,1000\nc,10,1000\n")
+    tf("coin", file, "--successes", "won", "--trials", "seen", "--by", "arm", "--name", "c")
+    tf("report", "c")
+    said = re.search(
+        r"Relative to a, its rate is about <b>(.*)%</b> \((.*)% to (.*)%\)", Path("c.html").read_text()
+    )
+    rng = np.random.default_rng(0)
+    lifts = 100 * (rng.beta(361, 641, 10**6) / rng.beta(301, 701, 10**6) - 1)
+    assert list(map(float, said.groups())) == pytest.approx(np.quantile(lifts, [0.5, 0.025, 0.975]), abs=0.15)
+
+
+def test_many_classes_get_a_shaded_matrix(tf):
+    rows = "".join(f"v{place},k{place}\n" * 3 for place in range(10))
+    tf.train(f"x,label\n{rows}")
+    tf("evaluate", "m", write("e.csv", f"x,label\n{rows}v2,k7\n"))
+    tf("report", "m")
+    squares = re.findall(r'<rect x="(\d)" y="(\d)".*<title>(.*)</title>', Path("m.html").read_text())
+    assert len(squares) == 11
+    assert ("2", "7", "k7 → k2: 1 row") in squares
