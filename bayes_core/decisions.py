@@ -8,8 +8,7 @@ import numpy as np
 from .arrays import Floats, Ints, strings
 from .classifier import Classifier
 from .errors import TallyflowError, suggestion
-
-_USUALLY_POSITIVE = ("1", "true", "yes", "y")
+from .near_twins import YES
 
 
 @dataclass(frozen=True)
@@ -55,9 +54,7 @@ def positive_class(model: Classifier) -> int:
 
 
 def _usually_positive(model: Classifier) -> int | None:
-    usual = [
-        code for code, key in enumerate(model.classes.keys.to_pylist()) if key.lower() in _USUALLY_POSITIVE
-    ]
+    usual = [code for code, key in enumerate(model.classes.keys.to_pylist()) if key.lower() in YES]
     return usual[0] if len(model.classes) == 2 and len(usual) == 1 else None
 
 

@@ -1,9 +1,13 @@
 """Spellings that may not mean what the rules for values take them to mean."""
 
+from collections.abc import Iterable
+
 import pyarrow as pa
 
 from .arrays import pc
 from .values import fold_all
+
+YES, _NO = {"1", "true", "yes", "y"}, {"0", "false", "no", "n"}
 
 
 def twin_notes(column: str, spellings: pa.Array) -> list[str]:
@@ -34,3 +38,10 @@ def _first_pair(spellings: pa.Array, keys: pa.Array, shortened: pa.Array, is_sus
         strict=True,
     )
     return min((f"{short!r} and {long!r}" for short, long in pairs), default=None)
+
+
+def same_answer_twice(classes: Iterable[str]) -> tuple[str, str] | None:
+    """Two keys, such as `1` and `yes`, if all the classes are ways to say yes or no."""
+    keys = {key.lower() for key in classes}
+    twins = [sorted(keys & words) for words in (YES, _NO) if len(keys & words) > 1]
+    return (twins[0][0], twins[0][1]) if twins and keys <= YES | _NO else None

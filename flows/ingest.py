@@ -7,15 +7,15 @@ from functools import partial
 from ..bayes_core.errors import TallyflowError, quoted
 from ..bayes_core.kinds import guess_kinds, infer, settle_kinds
 from ..bayes_core.layout import MODELLED, UNREAD, Layout
-from ..bayes_core.near_twins import twin_notes
+from ..bayes_core.near_twins import same_answer_twice, twin_notes
 from ..bayes_core.tally import Tally
 from ..configs.models import ClassifierSettings, CoinSettings, ModelSettings
 from ..configs.reading import ReadOptions
 from ..storage.database.database import Database
 from ..storage.database.saving import check_kind
 from ..storage.database.versions import CountedFile, history, load_summed_tally
-from ..storage.tables.locations import shown
-from ..storage.tables.sources import Source
+from ..storage.tables.locations import path_of, shown
+from ..storage.tables.sources import FileError, Source
 from ..storage.tables.table import Request, Table
 from .changes import Changes, Duplicates, without_copies
 from .cluster import map_on
@@ -63,6 +63,7 @@ def ingest(
         files, tally = tallies.add_up(layout, originals)
     else:
         layout, files, tally = _count_and_infer(tallies, tables, settings, earlier)
+        _require_one_spelling(tallies, tally, (), files)
     if not any(file.row_count + file.skipped_rows for file in files):
         raise tables[0].error("it has a header, but no rows.")
     notes += _reading_notes(tables, layout) + _twin_notes(layout, tally)
@@ -93,6 +94,10 @@ def revise(
         raise TallyflowError(f"That would leave {version.model!r} with no rows. A model is never emptied.")
     notes = changes.notes + _reading_notes(tables, layout) + _twin_notes(layout, tally)
     if isinstance(layout, Layout) and isinstance(tally, Tally):
+        known = parent.as_classifier("classes").classifier.classes.keys.to_pylist()
+        _require_one_spelling(tallies, tally, known if kept else (), added)
+        if new := [key for key in tally.classes if key not in known]:
+            notes.append(f"New in {layout.target!r}: the class {quoted(new)}.")
         notes += _outgrown_kinds(layout, tally)
     sources = changes.added + changes.already_counted
     return Draft(
@@ -147,6 +152,21 @@ def _latest(database: Database, name: str, settings: ModelSettings) -> StoredMod
     if versions:
         check_kind(name, versions[0].kind, settings)
     return load_model(database, str(versions[0])) if versions and versions[0].kind == "classifier" else None
+
+
+def _require_one_spelling(
+    tallies: FileTallies, total: Tally, known: Sequence[str], added: Sequence[CountedFile]
+) -> None:
+    """One week's Yes/No and the next week's 1/0 would make four classes."""
+    classes = set(known)
+    for file in added if same_answer_twice(total.classes) else ():
+        classes.update(tallies.load(file.tally_key).classes)
+        if twins := same_answer_twice(classes):
+            raise FileError(
+                path_of(file.path),
+                f"it would make {twins[0]!r} and {twins[1]!r} separate classes. Write the target one way in "
+                "all rows and files, or if they do differ, give them other names.",
+            )
 
 
 def _reading_notes(tables: Sequence[Table], layout: AnyLayout) -> list[str]:

@@ -5,17 +5,23 @@ from pathlib import Path
 
 from ..bayes_core.errors import TallyflowError
 from ..storage.database.database import Database
+from ..storage.database.evaluations import evaluated_paths
+from ..storage.database.runs import output_sizes, scored_paths
 from ..storage.database.versions import counted_paths
-from ..storage.tables.locations import shown
+from ..storage.tables.locations import shown, size_and_stamp
 from ..storage.tables.sources import Source
 
 
 def refuse_to_replace(database: Database, outputs: Sequence[Path], sources: Sequence[Source] = ()) -> None:
-    """No output may take the place of an input, of a model's training file or of the database."""
+    """No output may take the place of the database, or of a file that it knows as somebody's data."""
     if not (existing := [path for path in outputs if path.exists()]):
         return
     with database.reading() as connection:
-        precious = dict.fromkeys(counted_paths(connection), "a file that a model was trained on")
+        sizes = output_sizes(connection)  # an output that has been edited since, say with labels, is data
+        as_written = {str(path) for path in existing if sizes.get(str(path)) == size_and_stamp(path)[0]}
+        used = (evaluated_paths(connection) | scored_paths(connection)) - as_written
+        precious = dict.fromkeys(used, "a file that a model scored or was evaluated on")
+        precious |= dict.fromkeys(counted_paths(connection), "a file that a model was trained on")
     precious |= {str(source.path): "an input" for source in sources}
     if database.path is not None:
         precious[str(database.path)] = "the models database"

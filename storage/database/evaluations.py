@@ -47,6 +47,13 @@ def latest_metrics(connection: Connection, version_id: int) -> tuple[list[str], 
     return None if row is None else (row.source.split("\n"), TypeAdapter(Metrics).validate_json(row.details))
 
 
+def evaluated_paths(connection: Connection) -> set[str]:
+    """Those of any model."""
+    source = schema.evaluation.c.source
+    sources = connection.scalars(select(source).where(source != HELD_OUT).distinct())
+    return {path for paths in sources for path in paths.split("\n")}
+
+
 def log_losses(connection: Connection, model_id: int) -> dict[int, dict[str, float]]:
     """For each version number, its `held_out` estimate and the result that was last `evaluated`."""
     evaluation, metric, version = schema.evaluation.c, schema.metric.c, schema.version.c

@@ -100,6 +100,10 @@ def output_owners(connection: Connection) -> dict[str, tuple[str, str]]:
     return {output: (path, sha256) for output, path, sha256 in rows}
 
 
+def scored_paths(connection: Connection) -> set[str]:
+    return set(connection.scalars(select(schema.run.c.input_path).distinct()))
+
+
 def output_sizes(connection: Connection) -> dict[str, int | None]:
     """A job's output path is never an input, and has no size here. A one-off's may be reused for other data."""
     run = schema.run.c

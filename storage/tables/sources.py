@@ -135,9 +135,7 @@ def find_sources(patterns: Iterable[str], base: Path = Path(), may_be_none: bool
 
 def _matches(pattern: str, base: Path) -> Iterator[Path]:
     named = path_of(pattern, base)
-    paths = (
-        [named] if named.exists() else [path for path in expand(pattern, base) if not _is_marker(path.name)]
-    )
+    paths = [named] if named.exists() else _globbed(pattern, base)
     for path in paths:
         if path.is_dir():
             yield from _tables_in(path)
@@ -147,6 +145,17 @@ def _matches(pattern: str, base: Path) -> Iterator[Path]:
             raise FileError(
                 path, "it is a pipe or a device. Save the data as a file, which can be read twice."
             )
+
+
+def _globbed(pattern: str, base: Path) -> list[Path]:
+    """*.csv also finds WEEK.CSV."""
+    if is_glob(pattern):
+        pattern = TABLE_EXTENSION.sub(lambda extension: _in_either_case(extension[0]), pattern)
+    return [path for path in expand(pattern, base) if not _is_marker(path.name)]
+
+
+def _in_either_case(text: str) -> str:
+    return "".join(f"[{c.lower()}{c.upper()}]" if c.isalpha() else c for c in text)
 
 
 def _tables_in(folder: Path) -> Iterator[Path]:
