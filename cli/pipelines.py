@@ -148,10 +148,12 @@ def _print_status(job: JobStatus) -> None:
         say("  It has not run yet.")
     else:
         say(f"  Last run {'succeeded' if job.has_succeeded else 'FAILED'} at {job.last_run} UTC:")
-        _print_lines([f"  {line}" for line in job.summary])
+        listed_below = tuple(job.failed.values())
+        _print_lines([f"  {line}" for line in job.summary if not line.startswith(listed_below)])
     sections = {
         f"{counted(len(job.waiting), 'file')} waiting": list(map(shown, job.waiting)),
         f"{counted(len(job.failed), 'file')} failed": list(job.failed.values()),
+        f"{counted(len(job.taken_out), 'file')} taken out by hand": list(map(shown, job.taken_out)),
         "Drift in the latest files": [
             f"{shown(path)}: " + ", ".join(f"{column} (PSI {psi:.2f})" for column, psi in moved.items())
             for path, moved in job.drift.items()

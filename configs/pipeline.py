@@ -70,7 +70,7 @@ class TrainingJob(Job):
     duplicates: Literal["skip", "count"] | None = None
     """Whether the same content under another name is a copy to skip, or a repeat to count."""
     report: Annotated[str, AfterValidator(check_report)] | None = None
-    """An .html report to write whenever a new version becomes current."""
+    """An .html report of the current version. A run writes it if it shows another."""
 
     @property
     def patterns(self) -> tuple[str, ...]:

@@ -123,7 +123,7 @@ def _copy_of(twin: str, source: Source, duplicates: Duplicates) -> str:
     raise DuplicateError(
         source.path,
         f"it has the same content as {shown(twin)}. If it is a copy, pass --duplicates skip; if the same rows "
-        'really happened again, pass --duplicates count. In a pipeline, set duplicates = "skip" or "count".',
+        "really happened again, pass --duplicates count.",
     )
 
 

@@ -1,6 +1,7 @@
 """What every run of a job shares: its lock, its bad and unfinished files, and its record."""
 
 import errno
+import re
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
@@ -16,6 +17,8 @@ from ..changes import DuplicateError
 from ..inputs import hash_on
 from ..recipes import digest
 from .project import Project
+
+IDLE = "Nothing new"  # how the result of a run with no work begins
 
 _PASSING_ERRNOS = (
     errno.EIO,
@@ -53,7 +56,7 @@ class JobRun:
                 try:
                     yield
                 except (TallyflowError, OSError) as error:
-                    self.problems.append(str(error))
+                    self.problems.append(self._in_its_terms(str(error)))
                 except Exception as error:
                     self.problems.append(f"An unexpected error: {error!r}")
                     raise
@@ -101,6 +104,7 @@ class JobRun:
             self._leave(source.path)
             return
         reason = str(error) if isinstance(error, FileError) else f"{shown(source.path)}: {error.strerror}."
+        reason = self._in_its_terms(reason)
         self.problems.append(reason)
         is_about_it_alone = not isinstance(error, DuplicateError)
         attempt = self._attempt(source) if is_about_it_alone else ""
@@ -111,6 +115,17 @@ class JobRun:
     def leave_no_trace_of(self, sources: Sequence[Source]) -> None:
         """Their hashes are not remembered, since they may have been erased."""
         self._sources = [source for source in self._sources if source not in sources]
+
+    def _in_its_terms(self, message: str) -> str:
+        """Messages name flags, which `run` does not take."""
+        keys = (flag.replace("-", "_") for flag in re.findall(r"--([a-z][a-z-]+)", message))
+        known = type(self.project.pipeline.jobs[self.key]).model_fields
+        named = " or ".join(f"`{key}`" for key in dict.fromkeys(keys) if key in known)
+        return (
+            f"{message.rstrip('.')}. In the pipeline file, set {named} under [{self.key}]."
+            if named
+            else message
+        )
 
     def _leave(self, path: Path) -> None:
         self.warnings.append(f"{shown(path)} is still being written, and is left for the next run.")

@@ -8,16 +8,17 @@ from prefect import flow, get_run_logger, task
 from prefect.artifacts import create_markdown_artifact
 from prefect.cache_policies import NO_CACHE
 from prefect.client.schemas.objects import State
-from prefect.runtime import task_run
+from prefect.runtime import deployment, task_run
 from prefect.states import Completed, Failed
 from prefect.utilities.annotations import quote
 
 from ...bayes_core.errors import printable
+from ...storage.database.database import now
 from ...storage.tables.sources import FileError, Source
 from ..fit import Fit
 from ..ingest import Draft
 from ..lifeline import exit_with_supervisor
-from .job_run import JobRun, culprit, may_pass
+from .job_run import IDLE, JobRun, culprit, may_pass
 from .project import Project
 from .scoring_run import ScoringRun
 from .training_run import TrainingRun
@@ -125,10 +126,20 @@ def _conclude(run: JobRun) -> State[Any]:
     create_markdown_artifact(
         _as_markdown(run), re.sub("[^a-z0-9]+", "-", f"{run.project.title}-{run.key}".lower())
     )
+    if deployment.get_id() is not None:
+        _echo(run)
     report = Report(run.key, run.results, run.warnings, run.problems)
     if run.problems:
         return Failed(message=printable(run.problems[0]), data=report)
     return Completed(message=printable((run.warnings + run.results + [""])[0]), data=report)
+
+
+def _echo(run: JobRun) -> None:
+    """A scheduled run's output is that of `serve`, and so a service's journal. An idle run says nothing."""
+    news = [line for line in run.results if not line.startswith(IDLE)]
+    lines = news + run.warnings + [f"Error: {line}" for line in run.problems]
+    for line in lines[:_MOST_LOGGED]:
+        print(f"{now():%Y-%m-%d %H:%M:%S} UTC {run.key}: {printable(line)}", flush=True)
 
 
 def _as_markdown(run: JobRun) -> str:

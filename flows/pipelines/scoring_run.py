@@ -14,7 +14,7 @@ from ...storage.tables.whole_file import sweep
 from ..scoring import Output, Scoring, output_for, publish
 from ..stored import has_model, load_model
 from ..summaries import scoring_lines
-from .job_run import JobRun
+from .job_run import IDLE, JobRun
 from .project import Project
 
 
@@ -42,7 +42,7 @@ class ScoringRun(JobRun):
         model = load_model(self.database, self.job.model) if new else None
         new = _not_done(self.usable(new, self.job.model_dump(), model and model.version.number), done)
         if model is None or not new:
-            self.results.append("Nothing new to score.")
+            self.results.append(f"{IDLE} to score.")
             return []
         self._scoring = Scoring(self.database, model, self.job, self.job.read_options)
         with self.database.reading() as connection:

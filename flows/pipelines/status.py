@@ -22,6 +22,7 @@ class JobStatus:
     has_succeeded: bool | None = None
     summary: list[str] = field(default_factory=list)
     waiting: list[str] = field(default_factory=list)
+    taken_out: list[str] = field(default_factory=list)
     failed: dict[str, str] = field(default_factory=dict)  # each file's reason
     # For each of the latest files, the PSI of the columns that moved.
     drift: dict[str, dict[str, float]] = field(default_factory=dict)
@@ -58,9 +59,9 @@ def _uncounted(project: Project, name: str, sources: list[Source], status: JobSt
     with project.database.reading() as connection:
         decisions = Decisions(connection, model.version.model_id)
     known = {file.sha256 for file in counted}
-    return [
-        source for source in sources if source.known_sha256 not in known and not decisions.rejects(source)
-    ]
+    uncounted = [source for source in sources if source.known_sha256 not in known]
+    status.taken_out = [str(source.path) for source in uncounted if decisions.rejects(source)]
+    return [source for source in uncounted if not decisions.rejects(source)]
 
 
 def _unscored(project: Project, name: str, sources: list[Source], status: JobStatus) -> list[Source]:

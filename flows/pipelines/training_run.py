@@ -11,7 +11,7 @@ from ...configs.pipeline import ClassifierJob
 from ...configs.reading import ReadOptions
 from ...storage.database.decisions import Decisions
 from ...storage.database.saving import check_kind, update_model
-from ...storage.database.versions import CURRENT, CountedFile, find_model
+from ...storage.database.versions import CURRENT, CountedFile, find_model, find_version
 from ...storage.tables.locations import is_glob, path_of, shown
 from ...storage.tables.sources import FileError, Source, find_sources
 from ..changes import Changes, RewrittenError, changes_for
@@ -20,11 +20,12 @@ from ..fit import Fit, fit
 from ..ingest import Draft, ingest, revise
 from ..lineage import Lineage
 from ..persist import persist
+from ..report.page import is_report_of, write_report
 from ..stored import StoredModel, has_model, load_current, load_model
 from ..summaries import training_lines
 from .edits import Edits
 from .gate import held_back_twin, judge
-from .job_run import JobRun, culprit
+from .job_run import IDLE, JobRun, culprit
 from .project import Project
 
 
@@ -35,7 +36,7 @@ class TrainingRun(JobRun):
         self._parent: StoredModel | None = None
         self._counted: list[CountedFile] = []
         self._applied: str | None = None
-        self._decisions, self._is_promoted = Decisions(), False
+        self._decisions = Decisions()
 
     def ingest(self) -> Draft | None:
         """The next version, or None if nothing has changed."""
@@ -79,7 +80,6 @@ class TrainingRun(JobRun):
                 update_model(connection, model.version.model_id, pipeline_settings=self._edits.stated)
             if verdict is not None:
                 verdict.store(connection, model.version)
-        self._is_promoted = is_promoted
         results, warnings = training_lines(model)
         self.results += results
         self.warnings += draft.notes + warnings
@@ -87,12 +87,13 @@ class TrainingRun(JobRun):
             (self.results if is_promoted else self.warnings).append(verdict.in_words(model.version))
 
     def needs_report(self) -> bool:
-        is_wanted = self.job.report is not None and has_model(self.database, self.name)
-        return is_wanted and (self._is_promoted or not self._report_path.exists())
+        """A person may have changed the current version since the last run."""
+        if self.job.report is None or not has_model(self.database, self.name):
+            return False
+        with self.database.reading() as connection:
+            return not is_report_of(self._report_path, find_version(connection, self.name))
 
     def report(self) -> None:
-        from ..report.page import write_report
-
         model = load_model(self.database, self.name)
         write_report(self.database, model, self._report_path, getattr(self.job, "lower_is_better", False))
         self.results.append(f"Wrote {shown(self._report_path)}.")
@@ -158,7 +159,10 @@ class TrainingRun(JobRun):
                 )
         if rejected:
             self.leave_no_trace_of(rejected)
-            self.results.append(f"Left out {counted(len(rejected), 'file')} that a person took out.")
+            self.results.append(
+                f"Left out {counted(len(rejected), 'file')} that `forget`, `promote` or `train` took out. "
+                "`tallyflow status` lists them, and `tallyflow update` puts them back."
+            )
         return allowed
 
     def _draft(
@@ -206,7 +210,7 @@ class TrainingRun(JobRun):
         if self._parent is None:
             return draft
         if draft is None:
-            self.results.append(f"Nothing new: {self._parent.version} is unchanged.")
+            self.results.append(f"{IDLE}: {self._parent.version} is unchanged.")
         elif self._holdout:
             with self.database.reading() as connection:
                 if twin := held_back_twin(connection, draft, self._parent.version):

@@ -17,7 +17,7 @@ from ...bayes_core.trained import Trained
 from ...storage.database.catalogue import list_scoring_runs, list_versions
 from ...storage.database.database import Database
 from ...storage.database.evaluations import latest_metrics
-from ...storage.database.versions import load_summed_tally
+from ...storage.database.versions import Version, load_summed_tally
 from ...storage.tables.whole_file import write_whole
 from ..overwriting import refuse_to_replace
 from ..stored import StoredModel
@@ -38,6 +38,7 @@ def write_report(database: Database, model: StoredModel, path: Path, lower_is_be
         versions = [v for v in list_versions(connection, version.model) if v["version"] <= version.number]
         facts = {
             "version": version,
+            "identity": _identity(version),
             "history": versions[::-1][:_MOST_LISTED],
             "runs": list_scoring_runs(connection, version.model, _MOST_LISTED),
         }
@@ -62,6 +63,15 @@ def write_report(database: Database, model: StoredModel, path: Path, lower_is_be
         "figure": _figure,
     }
     write_whole(path, templates.get_template(f"{version.kind}.html").render(facts).encode())
+
+
+def is_report_of(path: Path, version: Version) -> bool:
+    return path.is_file() and _identity(version).encode() in path.read_bytes()
+
+
+def _identity(version: Version) -> str:
+    """With its time, since a dropped model's numbers are used again."""
+    return f"{version} of {version.created_at.isoformat()}"
 
 
 def _classifier(trained: Trained, tally: Any, evaluated: tuple[list[str], Metrics] | None) -> dict[str, Any]:

@@ -197,7 +197,7 @@ def test_a_copied_training_file_needs_a_key(tf, start, run):
     start()
     shutil.copy("data/a.csv", "data/copy.csv")
     write("data/b.csv", more(1))
-    assert 'duplicates = "skip"' in run(succeeds=False)
+    assert "set `duplicates` under [models.m]" in run(succeeds=False)
     write("pipeline.toml", f'{MODEL}duplicates = "skip"')
     run()
     assert current(tf) == (2, 7)
@@ -357,3 +357,28 @@ def test_a_one_off_outputs_path_may_be_used_again(tf, start, run):
     write("data/b.csv", more(1))
     run()
     assert current(tf) == (2, 7)
+
+
+def test_the_report_and_status_follow_a_rollback(tf, run):
+    write("pipeline.toml", f'{MODEL}report = "m.html"')
+    write("data/a.csv", TABLE_T)
+    run()
+    write("data/B.CSV", more(2))
+    assert "Wrote m.html" in run()
+    assert current(tf) == (2, 8)
+    assert "Wrote" not in run()
+    tf("promote", "m@1")
+    assert "Wrote m.html" in run()
+    assert "<title>m, version 1<" in Path("m.html").read_text()
+    assert tf.json("status", "pipeline.toml")["jobs"][0]["taken_out"] == [str(Path("data/B.CSV").resolve())]
+
+
+def test_a_recoded_target_blocks_no_other_file(tf, run):
+    write("pipeline.toml", MODEL)
+    write("data/a.csv", TABLE_T)
+    run()
+    write("data/b.csv", "colour,size,label\nred,S,1\n")
+    write("data/c.csv", more(2))
+    assert "b.csv: it would make '1' and 'yes' separate classes" in run(succeeds=False)
+    assert current(tf) == (2, 8)
+    assert tf("status", "pipeline.toml").count("separate classes") == 1

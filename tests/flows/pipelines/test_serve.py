@@ -117,6 +117,10 @@ def test_new_files_are_scored_and_counted_on_schedule(tf):
     write("inbox/second.csv", NEW)
     wait_for(Path("scored/second.csv").exists)
     assert [read_csv(f"scored/{name}.csv")[0]["model_version"] for name in ("first", "second")] == ["1", "2"]
+    wait_for(
+        lambda: "UTC models.m: Stored m@2" in served.log and "1 row of inbox/second.csv" in served.log, 30
+    )
+    assert "Nothing new" not in served.log
 
     assert served.api.post("/flow_runs/filter", json={}).status_code in (401, 403)
     assert served.api.get("/admin/settings").status_code == 401
