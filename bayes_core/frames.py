@@ -19,11 +19,22 @@ def is_table(data: Any) -> bool:
     return (
         (isinstance(data, dict) and not hasattr(data, "nnz"))
         or hasattr(data, "columns")
+        or _is_series(data)
         or hasattr(data, "__arrow_c_stream__")
     )
 
 
+def framed(data: Any) -> Any:
+    """A pandas or Polars series is a table of one column."""
+    return data.to_frame() if _is_series(data) else data
+
+
 def as_table(data: Any) -> pa.Table:
+    if not is_table(data):
+        raise TallyflowError(
+            f"Pass a pandas, Polars or Arrow table, or a dict of columns, not a {type(data).__name__}."
+        )
+    data = framed(data)
     if is_pandas(data) and len(data) == 1 and not any(map(_is_narrow_float, data.dtypes.to_numpy())):
         # For one row, taking the columns out one by one would be most of the time.
         cells = [as_cells([cell]) for cell in _only_row(data)]
@@ -33,6 +44,8 @@ def as_table(data: Any) -> pa.Table:
             [as_cells(cells) for _, cells in data.items()], list(map(str, data.columns))
         )
     elif isinstance(data, dict):
+        if lone := [str(name) for name, cells in data.items() if np.isscalar(cells) or cells is None]:
+            raise TallyflowError(f"Each column is a list of cells, even for one row. {quoted(lone)} is not.")
         table = pa.table({str(name): as_cells(cells) for name, cells in data.items()})
     else:
         table = pa.table(data)
@@ -66,6 +79,10 @@ def with_columns(table: pa.Table, required: Sequence[str], optional: Sequence[st
     names = list(dict.fromkeys([*required, *optional]))
     columns = [table[own[fold(n)]] if fold(n) in own else pa.nulls(len(table), pa.string()) for n in names]
     return pa.Table.from_arrays(columns, names) if names else table.select([])
+
+
+def _is_series(data: Any) -> bool:
+    return hasattr(type(data), "to_frame")  # of the type, since a table may have a column of that name
 
 
 def _only_row(frame: Any) -> np.ndarray:

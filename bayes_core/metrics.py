@@ -95,6 +95,12 @@ class Metrics:
     classes: list[ClassMetrics]
     confusion: list[list[int]]  # [true][predicted]
 
+    def above_confidence(self, least: float) -> tuple[float, float | None]:
+        """With more than two classes: the share of rows above the edge of a bin, and their accuracy."""
+        kept = [entry for entry in self.calibration if entry.predicted > least]
+        rows = sum(entry.rows for entry in kept)
+        return rows / self.rows, sum(entry.rows * entry.observed for entry in kept) / rows if rows else None
+
     def commonest_mistakes(self, most: int) -> list[tuple[str, str, int]]:
         """The true class, the predicted one and how many rows."""
         wrong = [(n, t, p) for t, row in enumerate(self.confusion) for p, n in enumerate(row) if n and t != p]

@@ -21,7 +21,7 @@ _FIGURES = {
     "Brier score": "brier",
     "calibration error": "calibration_error",
 }
-_WIDEST_MATRIX = 8
+_WIDEST_MATRIX, _MOST_CLASSES = 8, 15
 
 
 def evaluate(
@@ -74,9 +74,12 @@ def _facts(result: evaluation.Evaluation) -> dict[str, Any]:
 def _print_details(version: str, metrics: Metrics) -> None:
     labels = [entry.label for entry in metrics.classes]
     say()
-    table(
-        [version, "rows", "precision", "recall"], [list(asdict(entry).values()) for entry in metrics.classes]
-    )
+    listed = metrics.classes
+    if len(listed) > _MOST_CLASSES:
+        listed = sorted((c for c in listed if c.rows), key=lambda c: c.recall or 0)[:_MOST_CLASSES]
+    table([version, "rows", "precision", "recall"], [list(asdict(entry).values()) for entry in listed])
+    if len(listed) < len(labels):
+        say(f"... the {len(listed)} of lowest recall, of {len(labels):,} classes. --json gives them all.")
     say()
     if len(labels) <= _WIDEST_MATRIX:
         table(
@@ -88,3 +91,7 @@ def _print_details(version: str, metrics: Metrics) -> None:
     say()
     bins = [(entry.predicted, entry.observed, entry.rows) for entry in metrics.calibration]
     table(["probability given", "came true", "rows"], bins, text_columns=0)
+    if len(labels) > 2:
+        say()
+        choices = [(f"{least}", *metrics.above_confidence(least)) for least in (0.5, 0.7, 0.8, 0.9)]
+        table(["--min-confidence", "share of rows kept", "their accuracy"], choices, text_columns=0)

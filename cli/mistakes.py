@@ -3,10 +3,10 @@
 import os
 import re
 
-from cyclopts import CycloptsError
+from cyclopts import CycloptsError, MissingArgumentError, UnknownCommandError, UnusedCliTokensError
 from pydantic import ValidationError
 
-from ..bayes_core.errors import TallyflowError
+from ..bayes_core.errors import TallyflowError, quoted
 from ..configs.base import describe
 from .terminal import note
 
@@ -18,7 +18,9 @@ def report(error: Exception) -> int:
     invalid = next((e for e in (error, error.__cause__) if isinstance(e, ValidationError)), None)
     if invalid is not None:
         message = describe(invalid, lambda place: "--" + place[0].replace("_", "-"), [])
-    elif isinstance(error, CycloptsError | TallyflowError):
+    elif isinstance(error, CycloptsError):
+        message = _about_arguments(error)
+    elif isinstance(error, TallyflowError):
         message = str(error)
     elif isinstance(error, MemoryError):
         message = (
@@ -32,3 +34,15 @@ def report(error: Exception) -> int:
     for line in _PASSWORD.sub(r"\1\2***", f"Error: {message}").split("\n"):
         note(line)
     return 2 if isinstance(error, CycloptsError) else 1
+
+
+def _about_arguments(error: CycloptsError) -> str:
+    unused = error.unused_tokens or []
+    if isinstance(error, UnusedCliTokensError):
+        hint = f" A version is written NAME@{unused[0]}." if unused[0].isdecimal() else ""
+        return f"There is no place for {quoted(unused)} in this command.{hint}"
+    if isinstance(error, UnknownCommandError):
+        return f"{str(error).partition(' Available commands')[0]} `tallyflow --help` lists the commands."
+    if isinstance(error, MissingArgumentError) and error.argument and not (error.keyword or unused):
+        return f"This command needs {error.argument.name}. --help shows an example."
+    return str(error)

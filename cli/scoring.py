@@ -50,6 +50,7 @@ def score(
             for key in ("rows", "empty_rows", "unseen_cells", "missing_cells")
         }
         totals["neutralised_cells"] = sum(written.neutralised for written in outputs)
+        totals["unsure_rows"] = sum(written.unsure for written in outputs)
         print_json({"model": model.version.model, "version": model.version.number, **totals, "files": scored})
 
 

@@ -7,9 +7,11 @@ import textwrap
 from collections.abc import Iterable, Sequence
 from typing import Any, TextIO
 
-from rich.cells import cell_len
+from rich.cells import cell_len, set_cell_size
 
 from ..bayes_core.errors import printable
+
+_NARROWEST_TEXT = 16
 
 
 def say(text: str = "") -> None:
@@ -25,10 +27,15 @@ def print_json(value: Any) -> None:
     print(json.dumps(value, default=str, indent=2 if sys.stdout.isatty() else None))
 
 
-def table(headers: Sequence[str], rows: Iterable[Sequence[Any]], text_columns: int = 1) -> None:
-    """The first `text_columns` are aligned left, and the rest right."""
+def table(
+    headers: Sequence[str], rows: Iterable[Sequence[Any]], text_columns: int = 1, may_shorten: bool = True
+) -> None:
+    """The first `text_columns` are aligned left, and shortened to fit a terminal. The rest are aligned right."""
     lines = [[printable(_cell(value)) for value in row] for row in (headers, *rows)]
     widths = [max(map(cell_len, column)) for column in zip(*lines, strict=True)]
+    if may_shorten and sys.stdout.isatty():
+        widths = _narrowed(widths, text_columns)
+        lines = [list(map(_shortened, line, widths)) for line in lines]
     lines.insert(1, ["-" * width for width in widths])
     for line in lines:
         pads = [" " * (width - cell_len(cell)) for cell, width in zip(line, widths, strict=True)]
@@ -39,11 +46,24 @@ def table(headers: Sequence[str], rows: Iterable[Sequence[Any]], text_columns: i
         _write("  ".join(cells).rstrip(), sys.stdout)
 
 
+def _narrowed(widths: list[int], text_columns: int) -> list[int]:
+    texts, figures = widths[:text_columns], widths[text_columns:]
+    room = shutil.get_terminal_size().columns - sum(figures) - 2 * (len(widths) - 1)
+    while sum(texts) > room and max(texts, default=0) > _NARROWEST_TEXT:
+        texts[texts.index(max(texts))] -= 1
+    return texts + figures
+
+
+def _shortened(cell: str, width: int) -> str:
+    return cell if cell_len(cell) <= width else set_cell_size(cell, width - 3) + "..."
+
+
 def _cell(value: Any) -> str:
     if value is None or value != value:
         return ""
     if isinstance(value, float):
-        return f"{value:.4f}" if value == 0 or 1e-3 <= abs(value) < 1e6 else f"{value:.2e}"
+        is_short = abs(value) < 1e6 and (abs(value) >= 1e-3 or value == round(value, 4))
+        return f"{value:.4f}" if is_short else f"{value:.2e}"
     return f"{value:,}" if type(value) is int else str(value)
 
 

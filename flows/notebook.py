@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 import pyarrow as pa
 
 from ..bayes_core.errors import TallyflowError, quoted
-from ..bayes_core.frames import as_table, is_pandas, with_columns
+from ..bayes_core.frames import as_table, framed, is_pandas, with_columns
 from ..bayes_core.in_memory import blocks_of
 from ..bayes_core.layout import Block
 from ..bayes_core.parallel import ordered_map
@@ -62,6 +62,7 @@ class Model:
         chosen = ScoreSettings(**settings)
         if chosen not in self._scorers:
             self._scorers[chosen] = scorer_for(self._stored, chosen)
+        data = framed(data)
         scorer, table = self._scorers[chosen], as_table(data)
         values = with_columns(table, scorer.request.values) if scorer.request.values else table
         schema, marks = pa.schema(scorer.fields), self._stored.version.reading.missing

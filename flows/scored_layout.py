@@ -40,6 +40,7 @@ class Totals:
 class Written(NamedTuple):
     totals: dict[Path, Totals]  # of each input
     neutralised: int
+    unsure: int
 
 
 class ScoredLayout:
@@ -82,25 +83,30 @@ class ScoredLayout:
         """Score some tables into one file, in the format of `name`. On a cluster, this is what a worker runs."""
         tables, target = task
         totals: dict[Path, Totals] = defaultdict(Totals)
+        unsure = 0
         with closing(open_writer(target, name, self.schema, self._raw_formulas)) as writer:
-            for encoded, of_files in map_tables(tables, self._request_for, partial(self._score, writer)):
+            for encoded, of_files, blanks in map_tables(
+                tables, self._request_for, partial(self._score, writer)
+            ):
                 writer.write(encoded)
+                unsure += blanks
                 for path, more in of_files:
                     totals[path] += more
         for table in tables:
             totals[table.source.path] += Totals(0, table.empty_rows)
-        return Written(totals, writer.neutralised)
+        return Written(totals, writer.neutralised, unsure)
 
     def _request_for(self, table: Table) -> Request:
         return replace(self._scorer.request, passed=[name for name in self._passed_names if table.find(name)])
 
-    def _score(self, writer: Writer, bundle: Bundle) -> tuple[Any, list[tuple[Path, Totals]]]:
+    def _score(self, writer: Writer, bundle: Bundle) -> tuple[Any, list[tuple[Path, Totals]], int]:
         scores = self._scorer.score(bundle.values, bundle.sizes)
         of_files = [
             (table.source.path, Totals(int(bundle.sizes[place]), sums=[sums[place] for sums in scores.sums]))
             for place, table in enumerate(bundle.tables)
         ]
-        return writer.encode(self._rows(bundle.tables[0], bundle.passed, scores)), of_files
+        encoded = writer.encode(self._rows(bundle.tables[0], bundle.passed, scores))
+        return encoded, of_files, scores.columns[0].null_count
 
     def _rows(self, table: Table, passed: pa.RecordBatch, scores: Scores) -> pa.RecordBatch:
         size = len(scores.columns[0])

@@ -35,6 +35,7 @@ class Output:
     path: Path
     files: list[ScoredFile]
     neutralised: int  # cells that a spreadsheet would have run as formulas
+    unsure: int  # rows below --min-confidence
 
 
 class Scoring:
@@ -67,9 +68,10 @@ class Scoring:
             )
             work = partial(layout.write, name=path.name)
             totals: dict[Path, Totals] = defaultdict(Totals)
-            neutralised = 0
+            neutralised = unsure = 0
             for written in map_on(scheduler, work, zip(parts, targets, strict=True)):
                 neutralised += written.neutralised
+                unsure += written.unsure
                 for input_path, more in written.totals.items():
                     totals[input_path] += more
             files = self._scored(tables, path, totals, (time.perf_counter() - started) / len(tables))
@@ -82,7 +84,7 @@ class Scoring:
                 discard(sealed)
                 raise
             publish(self.database, sealed, path)
-        return Output(path, files, neutralised)
+        return Output(path, files, neutralised, unsure)
 
     def _scored(
         self, tables: Sequence[Table], path: Path, totals: dict[Path, Totals], seconds: float

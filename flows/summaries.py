@@ -67,6 +67,10 @@ def scoring_lines(version: Version, output: "Output") -> tuple[list[str], list[s
             warnings.append(
                 f"Drift in {name}: {listed}{f' and {len(moved) - 10} more' if moved[10:] else ''}."
             )
+    if output.unsure:
+        results.append(
+            f"Left the prediction empty in {counted(output.unsure, 'row')} below --min-confidence."
+        )
     if output.neutralised:
         results.append(
             f"Neutralised {counted(output.neutralised, 'cell')} that a spreadsheet would run as a formula, "

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from ..bayes_core.errors import TallyflowError
+from ..bayes_core.layout import MODELLED
 from ..bayes_core.trained import Trained
 from ..configs.base import check_alias
 from ..storage.database.database import Database
@@ -22,6 +23,7 @@ from ..storage.database.versions import (
 from .stored import StoredModel, load_model, locked
 
 _MOST_LISTED_GROUPS = 1000
+_EVIDENCE, _NOTABLE_BITS = "evidence of", 0.005
 
 
 def promote(database: Database, reference: str, alias: str = CURRENT) -> tuple[Version, int | None]:
@@ -77,6 +79,13 @@ class Change:
     before: Any
     after: Any
 
+    @property
+    def matters(self) -> bool:
+        """Every refit moves each column's evidence a little."""
+        if self.subject.startswith(_EVIDENCE):
+            return abs((self.after or 0) - (self.before or 0)) >= _NOTABLE_BITS
+        return self.before != self.after
+
 
 @dataclass(frozen=True)
 class Difference:
@@ -100,7 +109,7 @@ def difference(database: Database, first: str, second: str | None = None) -> Dif
     with database.reading() as connection:
         old, new = ({(f.path, f.sha256): f for f in files_of(connection, m.version)} for m in (before, after))
     was, now = _facts(before), _facts(after)
-    changes = [Change(key, was.get(key), now.get(key)) for key in now | was if was.get(key) != now.get(key)]
+    changes = [c for key in now | was if (c := Change(key, was.get(key), now.get(key))).matters]
     added, removed = [new[key] for key in new if key not in old], [old[key] for key in old if key not in new]
     return Difference(before.version, after.version, added, removed, changes)
 
@@ -126,4 +135,7 @@ def _facts(model: StoredModel) -> dict[str, Any]:
     }
     facts |= {f"kind of {name}": str(kind) for name, kind in classifier.layout.kinds.items()}
     facts |= {f"values of {name}": len(vocabulary) for name, vocabulary in classifier.vocabularies.items()}
-    return facts | {f"evidence of {name}": round(bits, 2) for name, bits in fitted.column_bits.items()}
+    bits = fitted.column_bits
+    return facts | {
+        f"{_EVIDENCE} {name}": round(bits.get(name, 0.0), 4) for name in classifier.layout.names(*MODELLED)
+    }

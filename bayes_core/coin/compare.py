@@ -50,8 +50,9 @@ class Comparison:
         if chance >= max(self.coin.level, 0.95):
             return f"{name} has {best}, {odds}."
         if chance == self.p_best[second]:
-            tie = f"{name} and {self.coin.label(second)} are equally likely"
-            return f"No group is clearly best: {tie} to have {best}, {odds} each."
+            others = np.count_nonzero(self.p_best == chance) - 1
+            tie = f"{name} and {self.coin.label(second) if others == 1 else f'{others:,} others'}"
+            return f"No group is clearly best: {tie} are equally likely to have {best}, {odds} each."
         return f"No group is clearly best: {name} is the likeliest to have {best}, {odds}."
 
 

@@ -68,7 +68,9 @@ class Coin:
         if not by:
             raise TallyflowError("This coin has no groups. Train it with --by COL.")
         if len(values) != len(by) or None in values:
-            raise TallyflowError(f"A group of this coin is named by one value for each of {quoted(by)}.")
+            raise TallyflowError(
+                f"A group of this coin is named by one value for each of {quoted(by)}, as in {self.label(0)!r}."
+            )
         index = int(self._index.places_of([strings([str(value).replace(BLANK, "")]) for value in values])[0])
         if index == len(self):
             wanted, known = ", ".join(map(str, values)), map(self.label, range(min(len(self), 10_000)))

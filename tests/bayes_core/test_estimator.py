@@ -13,6 +13,7 @@ from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from support import customers, write_csv
 from tallyflow.bayes_core import NaiveBayes
+from tallyflow.bayes_core.errors import TallyflowError
 from tallyflow.flows import load, save
 
 TABLE = customers(0, 800)
@@ -117,3 +118,17 @@ def test_a_lone_row_keeps_the_type_of_each_cell(others):
     model = NaiveBayes("plain", category=categories).fit(frame, ["a", "b"] * 3)
     singly = np.vstack([model.predict_proba(frame.iloc[[row]]) for row in range(6)])
     assert singly == pytest.approx(model.predict_proba(frame), abs=1e-12)
+
+
+def test_a_series_is_a_table_of_one_column():
+    texts, labels = ["my card is lost", "card was lost again", "how do i pay", "i want to pay"], list("aabb")
+    expected = NaiveBayes("plain", text="note").fit({"note": texts}, labels).predict_proba({"note": texts})
+    for series in (pd.Series(texts, name="note"), pl.Series("note", texts)):
+        assert (NaiveBayes("plain", text="note").fit(series, labels).predict_proba(series) == expected).all()
+
+
+@pytest.mark.parametrize("data", ["new.csv", [{"colour": "red"}], {"colour": "red"}])
+def test_what_is_not_a_table_is_refused(tf, data):
+    tf.train("colour,label\nred,a\nblue,b\n")
+    with pytest.raises(TallyflowError, match=r"Pass a pandas|a list of cells"):
+        load("m").score(data)

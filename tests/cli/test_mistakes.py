@@ -146,3 +146,40 @@ def test_too_many_values(tf, monkeypatch, kind):
     assert "--ignore 'x'" in tf.error("train", "t.csv", "--target", "label", "--name", "m", kind, "x")
     columns = tf.json("train", "t.csv", "--target", "label", "--name", "m")["columns"]
     assert {column["name"]: column["kind"] for column in columns} == {"x": "identifier", "y": "number"}
+
+
+def test_no_output_replaces_a_file_that_was_evaluated_or_scored(tf):
+    tf.train(TABLE_T)
+    tf("evaluate", "m", write("holdout.csv", TABLE_T))
+    tf("score", "m", write("earlier.csv", TABLE_T), "--output", "o.csv")
+    again = ["score", "m", write("new.csv", TABLE_T), "--output"]
+    for name in ("holdout.csv", "earlier.csv"):
+        assert "is never replaced" in tf.error(*again, name)
+        assert Path(name).read_text() == TABLE_T
+    tf("evaluate", "m", "o.csv")
+    tf(*again, "o.csv")
+    write("o.csv", Path("o.csv").read_text().replace(",no,", ",yes,", 1))
+    assert "is never replaced" in tf.error(*again, "o.csv")
+
+
+def test_a_target_that_says_yes_in_two_ways(tf):
+    tf.train(TABLE_T)
+    recoded = write("z.csv", "colour,size,label\nred,S,1\nblue,L,0\n")
+    refusal = "z.csv: it would make '1' and 'yes' separate classes"
+    assert refusal in tf.error("update", "m", recoded)
+    assert refusal in tf.error("train", "m.csv", recoded, "--target", "label", "--name", "both")
+    tf("update", "m", write("maybe.csv", "colour,size,label\nred,S,maybe\n"))
+    assert "New in 'label': the class 'maybe'." in tf.err
+
+
+@pytest.mark.parametrize(
+    ("arguments", "words"),
+    [
+        (["promote", "m", "2"], "A version is written NAME@2."),
+        (["train", "m.csv"], "This command needs --name."),
+        (["rollback", "m"], "`tallyflow --help` lists the commands."),
+    ],
+)
+def test_slips_in_a_command_line(tf, arguments, words):
+    assert tf.code(*arguments) == 2
+    assert words in tf.err

@@ -204,3 +204,20 @@ def test_the_training_rows_and_fresh_ones_do_not_drift_where_most_values_are_rar
     for seed in (0, 1):
         tf.score(rows(seed))
         assert "Drift" not in tf.err
+
+
+def test_evaluate_foretells_what_min_confidence_keeps(tf):
+    rng = np.random.default_rng(0)
+    labels = rng.integers(4, size=600)
+    noisy = [np.where(rng.random(600) < 0.5, labels, rng.integers(4, size=600)) for _ in range(3)]
+    content = "a,b,c,label\n" + "".join(
+        f"v{a},v{b},v{c},k{k}\n" for a, b, c, k in zip(*noisy, labels, strict=True)
+    )
+    tf.train(content)
+    kept = [row for row in tf.score(content, "--min-confidence", 0.7) if row["prediction"]]
+    assert 0 < len(kept) < 600
+    assert f"empty in {600 - len(kept)} rows" in tf.out
+    right = np.mean([row["prediction"] == row["label"] for row in kept])
+    assert ["0.7", f"{len(kept) / 600:.4f}", f"{right:.4f}"] in map(
+        str.split, tf("evaluate", "m", "m.csv").splitlines()
+    )
