@@ -4,6 +4,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+import pyarrow as pa
+
 from ..bayes_core.arrays import strings
 from ..bayes_core.counts import Counts, fold_tally
 from ..bayes_core.layout import Layout
@@ -26,6 +28,7 @@ class Fit:
 
 def fit(draft: Draft, base: Path = Path()) -> Fit:
     """`base` is the folder of the files that a coin's prior names."""
+    pa.default_memory_pool().release_unused()  # fitting uses NumPy, which cannot reuse what reading left
     settings, layout, tally = draft.settings, draft.layout, draft.tally
     if not isinstance(settings, ClassifierSettings):
         from .coin_fit import fit_coin_draft  # SciPy is slow to import
