@@ -4,7 +4,6 @@ import argparse
 import shutil
 import subprocess
 import timeit
-from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
@@ -12,7 +11,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 from timing import PEERS, TALLYFLOW, race, remove_database, time_once
-from workloads import documents, observations, saved, workload
+from workloads import observations, saved, shape, workload
 
 
 class Cases:
@@ -37,16 +36,16 @@ class Cases:
         shutil.rmtree(folder)
 
     def wide(self) -> None:
-        self._train_and_score("wide.parquet", lambda: observations(100_000, 0, (2, 5, 20, 100) * 150, 400))
+        self._against_peer(shape(self._folder, "wide"))
 
     def classes(self) -> None:
-        self._train_and_score("classes.parquet", lambda: observations(500_000, classes=200))
+        self._against_peer(shape(self._folder, "classes"))
 
     def values(self) -> None:
-        self._train_and_score("values.parquet", lambda: observations(4_000_000, 0, (1_000_000, 5, 20), 2))
+        self._against_peer(shape(self._folder, "values"))
 
     def row_group(self) -> None:
-        self._train_and_score("one-row-group.parquet", lambda: observations(5_000_000))
+        self._against_peer(shape(self._folder, "one-row-group"))
 
     def quoted(self) -> None:
         self._against_peer(workload(self._folder, 2_000_000, "csv", is_quoted=True))
@@ -55,7 +54,7 @@ class Cases:
         self._against_peer(self._files("small", 5000, 200))
 
     def text(self) -> None:
-        file = saved(self._folder / "text.parquet", lambda: iter([documents(100_000)]))
+        file = shape(self._folder, "text")
         self._race_training(file, {"CountVectorizer + MultinomialNB": [*PEERS, "text", file, self._pickle]})
 
     def outputs(self) -> None:
@@ -68,6 +67,7 @@ class Cases:
             "score to Parquet": [*score, output.with_suffix(".parquet")],
             "the same with --explain 3": [*score, output.with_suffix(".parquet"), "--explain", 3],
             "evaluate": self._tallyflow("evaluate", "m", file),
+            "report": self._tallyflow("report", "m", "--output", output.with_suffix(".html")),
         }
         race(f"Use a model on {file.name}", commands, self._repeats)
 
@@ -199,9 +199,6 @@ class Cases:
         train = self._tallyflow("train", file, "--target", "label", "--name", "m")
         commands = peer | {"tallyflow --method plain": [*train, "--method", "plain"], "tallyflow": train}
         race(f"Train on {file.name}", commands, self._repeats, partial(remove_database, self._database))
-
-    def _train_and_score(self, name: str, table: Callable[[], pa.Table]) -> None:
-        self._against_peer(saved(self._folder / name, lambda: iter([table()])))
 
     def _against_peer(self, file: Path) -> None:
         self._race_training(file, {"scikit-learn, tuned": [*PEERS, "tuned", file, self._pickle]})

@@ -68,3 +68,16 @@ def workload(folder: Path, rows: int, extension: str, is_quoted: bool = False) -
     sizes = [min(1_000_000, rows - start) for start in range(0, rows, 1_000_000)]
     path = folder / f"{'quoted' if is_quoted else 'workload'}-{rows}.{extension}"
     return saved(path, lambda: (observations(size, seed) for seed, size in enumerate(sizes)), is_quoted)
+
+
+SHAPES = {
+    "one-row-group": lambda: observations(5_000_000),
+    "classes": lambda: observations(500_000, classes=200),
+    "text": lambda: documents(100_000),
+    "values": lambda: observations(4_000_000, 0, (1_000_000, 5, 20), 2),
+    "wide": lambda: observations(100_000, 0, (2, 5, 20, 100) * 150, 400),
+}
+
+
+def shape(folder: Path, name: str) -> Path:
+    return saved(folder / f"{name}.parquet", lambda: iter([SHAPES[name]()]))
