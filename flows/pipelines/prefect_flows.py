@@ -1,6 +1,7 @@
 """The Prefect tasks and flows. They add names, logs, retries and artifacts to plain steps."""
 
 import re
+import sys
 from dataclasses import dataclass
 from typing import Any
 
@@ -138,8 +139,10 @@ def _echo(run: JobRun) -> None:
     """A scheduled run's output is that of `serve`, and so a service's journal. An idle run says nothing."""
     news = [line for line in run.results if not line.startswith(IDLE)]
     lines = news + run.warnings + [f"Error: {line}" for line in run.problems]
-    for line in lines[:_MOST_LOGGED]:
-        print(f"{now():%Y-%m-%d %H:%M:%S} UTC {run.key}: {printable(line)}", flush=True)
+    start = f"{now():%Y-%m-%d %H:%M:%S} UTC {run.key}"
+    text = "".join(f"{start}: {printable(line)}\n" for line in lines[:_MOST_LOGGED])
+    sys.stdout.buffer.write(text.encode(errors="backslashreplace"))  # no locale may fail a finished run
+    sys.stdout.flush()
 
 
 def _as_markdown(run: JobRun) -> str:
