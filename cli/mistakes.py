@@ -6,7 +6,7 @@ import re
 from cyclopts import CycloptsError, MissingArgumentError, UnknownCommandError, UnusedCliTokensError
 from pydantic import ValidationError
 
-from ..bayes_core.errors import TallyflowError, quoted
+from ..bayes_core.errors import TallyflowError
 from ..configs.base import describe
 from .terminal import note
 
@@ -40,7 +40,8 @@ def _about_arguments(error: CycloptsError) -> str:
     unused = error.unused_tokens or []
     if isinstance(error, UnusedCliTokensError):
         hint = f" A version is written NAME@{unused[0]}." if unused[0].isdecimal() else ""
-        return f"There is no place for {quoted(unused)} in this command.{hint}"
+        listed = ", ".join(map(repr, unused))  # whole, since a password is found by the @ after it
+        return f"There is no place for {listed} in this command.{hint}"
     if isinstance(error, UnknownCommandError):
         return f"{str(error).partition(' Available commands')[0]} `tallyflow --help` lists the commands."
     if isinstance(error, MissingArgumentError) and error.argument and not (error.keyword or unused):

@@ -49,6 +49,7 @@ def table(
 def _narrowed(widths: list[int], text_columns: int) -> list[int]:
     texts, figures = widths[:text_columns], widths[text_columns:]
     room = shutil.get_terminal_size().columns - sum(figures) - 2 * (len(widths) - 1)
+    texts = [min(width, max(room, _NARROWEST_TEXT)) for width in texts]
     while sum(texts) > room and max(texts, default=0) > _NARROWEST_TEXT:
         texts[texts.index(max(texts))] -= 1
     return texts + figures

@@ -14,7 +14,7 @@ from ..storage.database.decisions import record_choice
 from ..storage.database.removal import delete_mentions, delete_versions, models_holding, versions_holding
 from ..storage.database.versions import CURRENT, CountedFile, aliases_of, all_files, files_of, history
 from ..storage.tables.locations import located, path_of, shown
-from ..storage.tables.sources import Source
+from ..storage.tables.sources import Source, with_any_case_extension
 from .changes import Changes, Duplicates, Rewritten, changes_for
 from .file_tallies import FileTallies
 from .fit import Fit, fit
@@ -166,7 +166,8 @@ def _matches(counted: str, pattern: Path) -> bool:
     parts = counted.split("/")
     globs = str(pattern.resolve() if pattern.is_dir() else pattern).rstrip("/").split("/")
     return len(parts) >= len(globs) and all(
-        part == glob or fnmatch(part, glob) for part, glob in zip(parts, globs, strict=False)
+        part == glob or fnmatch(part, with_any_case_extension(glob))
+        for part, glob in zip(parts, globs, strict=False)
     )
 
 

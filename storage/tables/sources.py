@@ -148,10 +148,14 @@ def _matches(pattern: str, base: Path) -> Iterator[Path]:
 
 
 def _globbed(pattern: str, base: Path) -> list[Path]:
-    """*.csv also finds WEEK.CSV."""
-    if is_glob(pattern):
-        pattern = TABLE_EXTENSION.sub(lambda extension: _in_either_case(extension[0]), pattern)
-    return [path for path in expand(pattern, base) if not _is_marker(path.name)]
+    return [path for path in expand(with_any_case_extension(pattern), base) if not _is_marker(path.name)]
+
+
+def with_any_case_extension(pattern: str) -> str:
+    """The glob *.csv also finds WEEK.CSV. A plain name stays as it is."""
+    if not is_glob(pattern):
+        return pattern
+    return TABLE_EXTENSION.sub(lambda extension: _in_either_case(extension[0]), pattern)
 
 
 def _in_either_case(text: str) -> str:

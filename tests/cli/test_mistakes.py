@@ -183,3 +183,18 @@ def test_a_target_that_says_yes_in_two_ways(tf):
 def test_slips_in_a_command_line(tf, arguments, words):
     assert tf.code(*arguments) == 2
     assert words in tf.err
+
+
+def test_a_misplaced_url_keeps_its_password(tf):
+    said = tf.error("models", "postgresql://analyst:a-long-and-secret-password@db.example/models")
+    assert "'postgresql://analyst:***@db.example/models'" in said
+
+
+def test_a_glob_forgets_the_files_that_it_added(tf):
+    tf.train(TABLE_T)
+    before = tf.counts()
+    write("in/a.csv", "colour,size,label\nred,S,no\n")
+    write("in/B.CSV", "colour,size,label\nblue,S,no\n")
+    assert tf.json("update", "m", "in/*.csv")["rows"] == 8
+    tf("forget", "m", "in/*.csv")
+    assert tf.counts() == before
