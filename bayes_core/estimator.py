@@ -10,16 +10,16 @@ import pyarrow as pa
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils.validation import check_array, check_is_fitted, column_or_1d
 
-from .arrays import Floats, pc
-from .counts import Counts, fold_tally
+from .cells.values import as_text, fold, keys_of
+from .columns.layout import MODELLED, Column, Kind, Layout
+from .dataframes import as_cells, as_table, is_table, with_columns
 from .errors import TallyflowError
-from .frames import as_cells, as_table, is_table, with_columns
-from .in_memory import count_table, infer_and_count, score_table
-from .layout import MODELLED, Column, Kind, Layout
-from .plain import Smoothing
-from .tally import Tally
-from .trained import Trained, train
-from .values import as_text, fold, keys_of
+from .fitting import FittedClassifier, train
+from .kernels.arrays import Floats, pc
+from .model.plain import Smoothing
+from .tally.folding import FoldedTally, fold_tally
+from .tally.in_memory import count_table, infer_and_count, score_table
+from .tally.tally import Tally
 
 
 class NaiveBayes(ClassifierMixin, BaseEstimator):
@@ -181,11 +181,11 @@ class Fitted:
     class_shares: dict[str, float]
 
     @cached_property
-    def counts(self) -> Counts:
+    def counts(self) -> FoldedTally:
         return fold_tally(self.tally, self.layout)
 
     @cached_property
-    def trained(self) -> Trained:
+    def trained(self) -> FittedClassifier:
         return train(self.tally, self.counts, self.method, self.smoothing, self.alpha, self.class_shares)
 
 

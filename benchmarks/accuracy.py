@@ -22,16 +22,17 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.csv
 
-from tallyflow.bayes_core.auto.assessment import Assessment
+from tallyflow.bayes_core.analysis.assessment import Assessment
 from tallyflow.bayes_core.auto.fit import fit_auto
-from tallyflow.bayes_core.classifier import Classifier
-from tallyflow.bayes_core.counting import count_block
-from tallyflow.bayes_core.counts import fold_tally
-from tallyflow.bayes_core.in_memory import infer_and_count
-from tallyflow.bayes_core.layout import Block, Column, Kind, Layout
-from tallyflow.bayes_core.reading import read_codes
-from tallyflow.bayes_core.running_sum import RunningSum
-from tallyflow.bayes_core.tally import Tally
+from tallyflow.bayes_core.cells.block import Block
+from tallyflow.bayes_core.columns.layout import Column, Kind, Layout
+from tallyflow.bayes_core.kernels.running_sum import RunningSum
+from tallyflow.bayes_core.model.classifier import Classifier
+from tallyflow.bayes_core.tally.counting import count_block
+from tallyflow.bayes_core.tally.folding import fold_tally
+from tallyflow.bayes_core.tally.in_memory import infer_and_count
+from tallyflow.bayes_core.tally.tally import Tally
+from tallyflow.bayes_core.terms.encoded import read_codes
 
 MOST_RATIOS = {"sklearn_naive_bayes": 0.24, "logistic_regression": 0.66, "khiops": 0.80}
 MOST_BEHIND_KHIOPS = 0.02

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 
 from cyclopts import App, CycloptsError, Group, Parameter
 
-from ..flows.lean_start import start_lean
+from ..flows.execution.own_process import start_lean
 
 COMMANDS = {
     "Pipelines": {
@@ -23,12 +23,12 @@ COMMANDS = {
         "forget": ("training", "Take files out of a model."),
     },
     "Using a model": {
-        "score": ("scoring", "Add probabilities to the rows of files."),
-        "evaluate": ("evaluating", "Measure a classifier on labelled files."),
-        "compare": ("comparing", "Say which of a coin's groups is best."),
-        "show": ("showing", "Describe a version."),
-        "report": ("reporting", "Write one HTML page about a version."),
-        "export": ("exporting", "Write a version as JSON, or as SQL that scores a table."),
+        "score": ("score", "Add probabilities to the rows of files."),
+        "evaluate": ("evaluate", "Measure a classifier on labelled files."),
+        "compare": ("compare", "Say which of a coin's groups is best."),
+        "show": ("show", "Describe a version."),
+        "report": ("report", "Write one HTML page about a version."),
+        "export": ("export", "Write a version as JSON, or as SQL that scores a table."),
     },
     "The database": {
         "models": ("versions", "List the models."),
@@ -37,7 +37,7 @@ COMMANDS = {
         "promote": ("versions", "Make a version current, or roll back."),
         "prune": ("versions", "Erase old versions."),
         "drop": ("versions", "Erase a model."),
-        "sql": ("querying", "Run a read-only query."),
+        "sql": ("sql", "Run a read-only query."),
     },
 }
 
@@ -62,7 +62,9 @@ def build_app(arguments: Sequence[str]) -> App:
         for place, (name, (module, summary)) in enumerate(commands.items()):
             # A summary would hide the command's own, longer help.
             brief = None if name in arguments[:1] else summary
-            app.command(f"{__package__}.{module}:{name}", name=name, help=brief, group=group, sort_key=place)
+            app.command(
+                f"{__package__}.commands.{module}:{name}", name=name, help=brief, group=group, sort_key=place
+            )
     app.register_install_completion_command()
     other = Group.create_ordered("Other")
     for flag in ("--help", "--version", "--install-completion"):
@@ -81,7 +83,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 0
     except (CycloptsError, ValueError, OSError, MemoryError) as error:
-        from .mistakes import report
+        from .output.mistakes import report
 
         return report(error)
 

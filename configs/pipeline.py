@@ -1,5 +1,6 @@
 """The pipeline file: models and scoring jobs, with their files and schedules."""
 
+import json
 import tomllib
 from abc import abstractmethod
 from datetime import datetime
@@ -10,9 +11,12 @@ from zoneinfo import available_timezones
 from cronsim import CronSim, CronSimError
 from pydantic import AfterValidator, Field, ValidationError, field_validator, model_validator
 
-from ..bayes_core.errors import TallyflowError, suggestion
-from .base import Name, Settings, Texts, describe, part_of
-from .models import ClassifierSettings, CoinSettings
+from ..bayes_core.errors import TallyflowError
+from ..bayes_core.messages import Setting, suggestion
+from ..bayes_core.settings.base import Settings, Texts, describe, part_of
+from ..bayes_core.settings.classifier import ClassifierSettings
+from ..bayes_core.settings.coin import CoinSettings
+from .names import Name
 from .outputs import check_output, check_report
 from .reading import ReadOptions
 from .scoring import Probability, ScoreSettings
@@ -168,10 +172,17 @@ def load_pipeline(path: Path) -> Pipeline:
         raise TallyflowError(f"{path} is not valid TOML: {error}") from None
     except ValidationError as error:
         keys = [key for kind in (Pipeline, ClassifierJob, CoinJob, ScoringJob) for key in kind.model_fields]
-        raise TallyflowError(f"{path}: {describe(error, _dotted, keys)}") from None
+        raise TallyflowError(f"{path}: {describe(error, _dotted, as_key, keys)}") from None
 
 
 def _dotted(place: tuple[str, ...]) -> str:
     if place[0] == "models" and place[2:3] in (("classifier",), ("coin",)):
         place = place[:2] + place[3:]  # pydantic puts the kind into the path
     return ".".join(place)
+
+
+def as_key(setting: Setting) -> str:
+    """A setting as a pipeline file spells it."""
+    if setting.value is None:
+        return f"`{setting.name}`"
+    return f"`{setting.name} = {json.dumps(setting.value, ensure_ascii=False)}`"

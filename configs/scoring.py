@@ -4,7 +4,7 @@ from typing import Annotated
 
 from pydantic import Field
 
-from .base import Settings, Texts
+from ..bayes_core.settings.base import Settings, Texts
 
 Probability = Annotated[float, Field(ge=0, le=1)]
 

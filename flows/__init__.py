@@ -3,7 +3,7 @@
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from .notebook import Model, load, save
+    from .api import Model, load, save
 
 __all__ = ["Model", "load", "save"]
 
@@ -11,6 +11,6 @@ __all__ = ["Model", "load", "save"]
 def __getattr__(name: str) -> Any:
     if name not in __all__:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    from . import notebook  # only now, so that importing one step does not import them all
+    from . import api  # only now, so that importing one step does not import them all
 
-    return getattr(notebook, name)
+    return getattr(api, name)

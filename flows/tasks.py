@@ -10,15 +10,17 @@ from typing import Any, TypeVar
 
 from prefect import task
 
-from ..bayes_core.metrics import Metrics
-from ..configs.base import Settings
-from ..configs.models import ClassifierSettings, CoinSettings
+from ..bayes_core.analysis.metrics import Metrics
+from ..bayes_core.settings.base import Settings
+from ..bayes_core.settings.classifier import ClassifierSettings
+from ..bayes_core.settings.coin import CoinSettings
 from ..configs.reading import ReadOptions
 from ..configs.scoring import Decision, ScoreSettings
 from ..storage.database.database import Database
-from . import evaluation, scoring, training
-from .changes import Duplicates, Rewritten
-from .pipelines.prefect_flows import STEP
+from .pipelines.prefect.flows import STEP
+from .score import evaluation, scoring
+from .train import training
+from .train.changes import Duplicates, Rewritten
 
 S = TypeVar("S", bound=Settings)
 Files = str | Path | Sequence[str | Path]

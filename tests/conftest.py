@@ -8,7 +8,7 @@ from hypothesis import HealthCheck, settings
 
 from support import COUNTS, read_csv, write
 from tallyflow.cli.main import main
-from tallyflow.flows.pipelines.server import NO_TELEMETRY
+from tallyflow.flows.pipelines.prefect.server import NO_TELEMETRY
 
 os.environ.update(NO_TELEMETRY)
 settings.register_profile(

@@ -6,10 +6,10 @@ from functools import reduce
 
 import numpy as np
 
-from ..arrays import Floats, Ints
-from ..classifier import Classifier
-from ..counts import Counts
-from ..terms import TableTerm, Term
+from ..kernels.arrays import Floats, Ints
+from ..model.classifier import Classifier
+from ..tally.folding import FoldedTally
+from ..terms.table import TableTerm, Term
 from .gates import Gates, Rule, columns_of
 from .grid import Grid
 from .member import Member, Problem, Stage
@@ -22,7 +22,7 @@ _LEAST_SPREAD = 0.01  # a table that moves the typical row less than this is dro
 
 
 def assemble(
-    counts: Counts, problem: Problem, parts: Sequence[tuple[Member, Stage, float]], bias: Floats
+    counts: FoldedTally, problem: Problem, parts: Sequence[tuple[Member, Stage, float]], bias: Floats
 ) -> Classifier:
     """The base rate, plus `bias`, plus each stage times its weight."""
     tables, rules, constant = _summed(problem, parts)

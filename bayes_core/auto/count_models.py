@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..arrays import Floats
+from ..kernels.arrays import Floats
 from .grid import Grid
 from .rows import Rows, Split
 from .tables import BellTable, ColumnTable, Weights, WordTable

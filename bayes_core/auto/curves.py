@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..arrays import Floats
+from ..kernels.arrays import Floats
 from .gates import positions, scaled_values
 from .grid import Grid
 

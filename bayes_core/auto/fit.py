@@ -3,12 +3,12 @@
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from ..arrays import Floats
-from ..classifier import Classifier
-from ..counts import Counts
-from ..plain import fit_plain
+from ..analysis.assessment import Assessment, Candidate
+from ..kernels.arrays import Floats
+from ..model.classifier import Classifier
+from ..model.plain import fit_plain
+from ..tally.folding import FoldedTally
 from .assembly import assemble
-from .assessment import Assessment, Candidate
 from .growth import Trial, grow
 from .holdout import Holdout
 from .leaks import leaking_columns
@@ -21,7 +21,7 @@ BASE_RATE, PLAIN = "base rate", "plain"
 _ERRORS_FOR_PLAIN, _MARGIN_FOR_PLAIN = 2.0, 0.01  # one odd row can ruin `plain`, so it must win clearly
 
 
-def fit_auto(counts: Counts) -> tuple[Classifier, Assessment]:
+def fit_auto(counts: FoldedTally) -> tuple[Classifier, Assessment]:
     """A pure function of the counts, which must have been made with a sample."""
     if counts.sample is None:
         raise ValueError("The auto method needs counts with a sample: set Layout.sampled.")
@@ -30,7 +30,7 @@ def fit_auto(counts: Counts) -> tuple[Classifier, Assessment]:
         return _fit(counts, distinct_rows(counts, counts.sample))
 
 
-def _fit(counts: Counts, rows: Rows) -> tuple[Classifier, Assessment]:
+def _fit(counts: FoldedTally, rows: Rows) -> tuple[Classifier, Assessment]:
     problem, all_splits = Problem.of(counts, rows), splits(rows, *_folds(len(rows)))
     members = [Member(problem, split, len(all_splits)) for split in all_splits]
     grids, no_bias = problem.gates.grids, np.zeros(len(counts.classes))
@@ -91,7 +91,7 @@ def _choose(losses: dict[str, Floats], holdout: Holdout, columns: int) -> str:
 
 
 def _blended(
-    counts: Counts, problem: Problem, members: list[Member], trials: list[Trial], holdout: Holdout
+    counts: FoldedTally, problem: Problem, members: list[Member], trials: list[Trial], holdout: Holdout
 ) -> Classifier:
     weights, bias = holdout.blend([trial.evidence for trial in trials])
     parts = [

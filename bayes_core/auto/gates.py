@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..arrays import Floats, Ints
+from ..kernels.arrays import Floats, Ints
 from .grid import MOST_BINS, MOST_NARROW_VALUES, Grid
 from .weighing import Floats32
 

@@ -7,10 +7,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..arrays import Floats, Ints
-from ..counts import Counts, CountTable
-from ..number_counts import NumberCounts
-from ..terms import Axis
+from ..columns.number_tally import NumberTally
+from ..kernels.arrays import Floats, Ints
+from ..tally.folding import CountTable, FoldedTally
+from ..terms.table import Axis
 from .rows import Rows
 
 MOST_BINS = 256
@@ -55,7 +55,7 @@ class Grid:
         return Axis(self.name, size, groups=None if (merged == np.arange(self.size)).all() else merged)
 
 
-def grids_of(counts: Counts, rows: Rows) -> list[Grid]:
+def grids_of(counts: FoldedTally, rows: Rows) -> list[Grid]:
     """In order of name, and without the columns that never vary."""
     grids = [_category(name, table, rows) for name, table in counts.categories.items()]
     grids += [
@@ -73,7 +73,7 @@ def _category(name: str, table: CountTable, rows: Rows) -> Grid:
     return Grid(name, cells, counts, counts.sum(axis=1, dtype=float))
 
 
-def _number(name: str, numbers: NumberCounts, class_totals: Ints, rows: Rows) -> Grid:
+def _number(name: str, numbers: NumberTally, class_totals: Ints, rows: Rows) -> Grid:
     values, totals = numbers.lower_edges, numbers.counts.sum(axis=1, dtype=float)
     starts = _bin_starts(totals)
     edges = values[starts[1:]]

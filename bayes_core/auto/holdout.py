@@ -4,10 +4,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..arrays import Floats, Ints, Mask
-from ..classifier import Classifier, softmax
-from ..decisions import rule_for
-from ..metrics import Metrics, Outcomes, metrics_of
+from ..analysis.metrics import Metrics, MetricSums, metrics_of
+from ..kernels.arrays import Floats, Ints, Mask
+from ..kernels.softmax import softmax
+from ..model.classifier import Classifier
+from ..model.predictions import rule_for
 from .rows import Rows, Split, thin
 from .weighing import Floats32, losses_and_probabilities, weigh
 
@@ -52,7 +53,7 @@ class Holdout:
         """As `evaluate` would give them. Weights undo the sampling, so the confusion matrix is an estimate."""
         running_total = np.rint(np.cumsum(self.shares) * self.counts.sum()).astype(np.int64)
         probabilities = softmax(evidence + self.log_prior[:, None])
-        outcomes = Outcomes.of(
+        outcomes = MetricSums.of(
             probabilities, self.labels, np.diff(running_total, prepend=0), rule_for(model, None, None)
         )
         return metrics_of(outcomes, model.class_names, np.exp(self.log_prior))

@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..arrays import Floats
-from ..counts import Counts
+from ..kernels.arrays import Floats
+from ..tally.folding import FoldedTally
 from .count_models import fit_count_models
 from .curves import FIRST_VARIANCES, Curves, curves_of
 from .gates import Gates, Rule
@@ -33,7 +33,7 @@ class Problem:
     base: Floats  # the log of each class's share of the fitted weight
 
     @staticmethod
-    def of(counts: Counts, rows: Rows) -> "Problem":
+    def of(counts: FoldedTally, rows: Rows) -> "Problem":
         grids = grids_of(counts, rows)
         curves = [curves for column, grid in enumerate(grids) for curves in curves_of(column, grid)]
         texts = [

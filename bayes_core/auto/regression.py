@@ -8,7 +8,7 @@ from collections.abc import Hashable, Sequence
 
 import numpy as np
 
-from ..arrays import Floats, Ints
+from ..kernels.arrays import Floats, Ints
 from .descent import minimise
 from .rows import Part, thin
 from .texts import Sparse

@@ -10,9 +10,10 @@ from functools import reduce
 import numpy as np
 import pyarrow as pa
 
-from ..arrays import GOLDEN, Floats, Hashes, Ints, count_by, mix, pc
-from ..counts import Counts
-from ..sample import Sample
+from ..kernels.arrays import Floats, Hashes, Ints, count_by, pc
+from ..kernels.hashing import GOLDEN, mix
+from ..tally.folding import FoldedTally
+from ..tally.sample import Sample
 
 REPEATED_ROW = "repeated row"
 FEWEST_TO_HOLD_OUT = 30  # observations, or groups of them
@@ -63,7 +64,7 @@ class Split:
     held_out: Part
 
 
-def distinct_rows(counts: Counts, sample: Sample) -> Rows:
+def distinct_rows(counts: FoldedTally, sample: Sample) -> Rows:
     grouped_by = _repeating_identifier(sample)
     columns = [
         _cell_hashes(sample.cells[name].combine_chunks()) for name in sorted(sample.cells.column_names)

@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from ..arrays import Floats
+from ..kernels.arrays import Floats
 from .regression import Regression, products
 from .weighing import Floats32
 

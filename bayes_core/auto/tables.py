@@ -7,7 +7,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from ..arrays import Floats, Ints
+from ..kernels.arrays import Floats, Ints
 from .gates import scaled_values
 from .grid import Grid
 from .rows import Part, Rows, Split

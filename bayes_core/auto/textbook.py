@@ -3,17 +3,17 @@
 import numpy as np
 import pyarrow as pa
 
-from ..arrays import Floats, pc
-from ..counts import Counts, CountTable
-from ..number_counts import NumberCounts
-from ..plain import gaussian
-from ..reading import Reading
+from ..columns.number_tally import NumberTally
+from ..kernels.arrays import Floats, pc
+from ..model.plain import gaussian
+from ..tally.folding import CountTable, FoldedTally
+from ..terms.encoded import Reading
 from .grid import Grid
 from .rows import Part, Rows
 from .tables import class_counts
 
 
-def plain_evidence(counts: Counts, grids: list[Grid], rows: Rows, held_out: Part) -> Floats:
+def plain_evidence(counts: FoldedTally, grids: list[Grid], rows: Rows, held_out: Part) -> Floats:
     """(classes, held-out rows), beyond the base rate."""
     evidence = np.zeros((len(counts.classes), len(held_out)))
     for grid in grids:
@@ -47,7 +47,7 @@ def _of_words(table: CountTable, cells: pa.Array, held_out: Part) -> Floats:
     return np.array([np.bincount(rows, of_class[codes], len(held_out)) for of_class in lookups.T], float)
 
 
-def _without(numbers: NumberCounts, values: Floats, held_out: Part) -> NumberCounts:
+def _without(numbers: NumberTally, values: Floats, held_out: Part) -> NumberTally:
     """The moments that are left, in one bucket."""
     is_filled, classes = ~np.isnan(values), len(numbers.means)
     labels, times = held_out.labels[is_filled], held_out.counts[is_filled]
@@ -58,4 +58,4 @@ def _without(numbers: NumberCounts, values: Floats, held_out: Part) -> NumberCou
     shift = -np.bincount(labels, offsets * times, classes) / totals.clip(min=1)
     squares = numbers.squares - np.bincount(labels, offsets**2 * times, classes) - totals * shift**2
     squares = np.where(squares > 1e-9 * numbers.squares, squares, 0)  # less is the subtraction's own error
-    return NumberCounts(numbers.means + shift, squares, 0, numbers.buckets[:1], totals[None])
+    return NumberTally(numbers.means + shift, squares, 0, numbers.buckets[:1], totals[None])

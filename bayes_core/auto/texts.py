@@ -5,11 +5,12 @@ from typing import Any
 
 import numpy as np
 
-from ..arrays import Floats, Hashes, Ints, hash_strings, pc
-from ..counts import CountTable
-from ..sample import MOST_PAIRS, MOST_WORDS, pair_hashes
-from ..vocabulary import Vocabulary
-from ..words_term import WordsTerm
+from ..cells.vocabulary import Vocabulary
+from ..kernels.arrays import Floats, Hashes, Ints, pc
+from ..kernels.hashing import hash_strings
+from ..tally.folding import CountTable
+from ..tally.sample import MOST_PAIRS, MOST_WORDS, pair_hashes
+from ..terms.words import WordsTerm
 from .rows import Part, Rows
 
 Sparse = Any  # SciPy's csr_array, which is slow to import

@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from ..arrays import Floats, Ints
+from ..kernels.arrays import Floats, Ints
 
 Floats32 = NDArray[np.float32]  # the bulk of the work needs no more precision, and goes twice as fast
 

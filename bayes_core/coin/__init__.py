@@ -7,8 +7,8 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from .bayes_table import GridTable, grid_table
     from .compare import Comparison, compare_groups
-    from .grid import GridTable, grid_table
     from .model import Coin, fit_coin
     from .priors import JEFFREYS, UNIFORM, BetaPrior, GridPrior, empirical_prior, flips_prior
     from .simulate import coin_from_counts, coin_from_flips, simulate_flips
@@ -35,7 +35,7 @@ __all__ = [
     "simulate_flips",
 ]
 
-_LIGHTEST_FIRST = ("tally", "priors", "model", "simulate", "grid", "compare")
+_LIGHTEST_FIRST = ("tally", "priors", "model", "simulate", "bayes_table", "compare")
 
 
 def __getattr__(name: str) -> Any:

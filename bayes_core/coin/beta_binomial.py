@@ -6,7 +6,7 @@ import numpy as np
 import scipy.optimize
 from scipy.special import digamma, expit, gammaln
 
-from ..arrays import Floats
+from ..kernels.arrays import Floats
 
 MIN_STRENGTH = 0.1  # groups that are all successes or all failures would drive it to 0
 

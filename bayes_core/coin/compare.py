@@ -4,12 +4,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..arrays import Floats
 from ..errors import TallyflowError
-from .best import chances_of_best
+from ..kernels.arrays import Floats
 from .model import Coin, require_level
-from .posteriors import require_grid_work_within
-from .ratio import ratio_quantiles
+from .posterior.best import chances_of_best
+from .posterior.ratio import ratio_quantiles
+from .posterior.updating import require_grid_work_within
 
 MAX_COMPARED = 100_000  # groups with different counts
 MAX_LIFTED = 20_000

@@ -5,9 +5,10 @@ from collections.abc import Sequence
 import numpy as np
 import pyarrow as pa
 
-from ..arrays import GOLDEN, Hashes, Ints, count_by, hash_strings, mix, sorted_codes, strings
-from ..counts import fold_spellings
-from ..values import Coded, coded, keys_of
+from ..cells.values import Coded, coded, keys_of
+from ..cells.vocabulary import fold_spellings
+from ..kernels.arrays import Hashes, Ints, count_by, sorted_codes, strings
+from ..kernels.hashing import GOLDEN, hash_strings, mix
 
 
 def combine(columns: Sequence[Coded], rows: int) -> tuple[tuple[pa.Array, ...], Ints, int]:

@@ -1,6 +1,7 @@
 """A fitted coin: each group's counts, and what they say about its rate."""
 
 from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
 from functools import cached_property
 from typing import Literal, NamedTuple
 
@@ -8,12 +9,12 @@ import numpy as np
 import pyarrow as pa
 from scipy.special import ndtri
 
-from ..arrays import Floats, Ints, strings
-from ..errors import TallyflowError, quoted, suggestion
-from ..layout import Block
-from ..records import record
+from ..cells.block import Block
+from ..errors import TallyflowError
+from ..kernels.arrays import Floats, Ints, strings
+from ..messages import quoted, suggestion
 from .groups import GroupIndex, combine, distinct_counts, folded
-from .posteriors import Posterior, before_data, log_bayes_factor, posterior_of
+from .posterior.updating import Posterior, before_data, log_bayes_factor, posterior_of
 from .priors import UNIFORM, Prior, empirical_prior
 from .tally import CoinLayout, CoinTally, add_up
 
@@ -31,7 +32,7 @@ class Estimate(NamedTuple):
     upper: Floats
 
 
-@record
+@dataclass(frozen=True, eq=False)
 class Coin:
     """Arrays and methods give one value for each group. A `level` of None is the coin's own."""
 

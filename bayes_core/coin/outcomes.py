@@ -7,10 +7,11 @@ from collections.abc import Iterable, Mapping
 
 import pyarrow as pa
 
-from ..arrays import pc, strings
-from ..errors import TallyflowError, quoted
-from ..numbers import MISSING_MARKS
-from ..values import key_of
+from ..cells.numbers import MISSING_MARKS
+from ..cells.values import key_of
+from ..errors import TallyflowError
+from ..kernels.arrays import pc, strings
+from ..messages import quoted
 
 SUCCESSES = ("1", "true", "yes", "y", "heads", "head", "h")
 FAILURES = ("0", "false", "no", "n", "tails", "tail", "f")

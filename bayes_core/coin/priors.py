@@ -1,18 +1,19 @@
 """What is believed about a rate before the data."""
 
+from dataclasses import dataclass
+
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ..arrays import Floats
 from ..errors import TallyflowError
+from ..kernels.arrays import Floats
 from ..limits import MAX_COUNT
-from ..records import record
 
 MIN_PARAMETER = 1e-12
 MAX_PRIOR_POINTS = 100_001
 
 
-@record
+@dataclass(frozen=True, eq=False)
 class BetaPrior:
     """A density proportional to p^(a - 1) (1 - p)^(b - 1)."""
 
@@ -40,7 +41,7 @@ class BetaPrior:
         return f"{name}, {formula}" if name else formula
 
 
-@record
+@dataclass(frozen=True, eq=False)
 class GridPrior:
     """A density of any shape: straight lines between the heights `weights` at `points`, and 0 outside them.
 

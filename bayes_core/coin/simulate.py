@@ -13,9 +13,9 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import ArrayLike
 
-from ..arrays import Ints, strings
+from ..cells.block import Block
 from ..errors import TallyflowError
-from ..layout import Block
+from ..kernels.arrays import Ints, strings
 from .model import Coin, fit_coin, require_rate
 from .priors import UNIFORM, BetaPrior, GridPrior
 from .tally import CoinLayout, CoinTally, count_flips

@@ -1,22 +1,23 @@
 """A coin's tally: the successes and trials of each group. Tallies add up."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 
 import numpy as np
 import pyarrow as pa
 
-from ..arrays import Ints, Mask, mask, pc, strings
-from ..errors import CellError, TallyflowError, TooManyValuesError, quoted
-from ..layout import Block
+from ..cells.block import Block
+from ..cells.numbers import read_numbers, require_counts
+from ..cells.values import Coded, coded, key_of, keys_of
+from ..errors import CellError, TallyflowError, TooManyValuesError
+from ..kernels.arrays import Ints, Mask, mask, pc, strings
 from ..limits import MAX_COUNT, MAX_GROUPS
-from ..numbers import read_numbers, require_counts
-from ..records import record
-from ..values import Coded, coded, key_of, keys_of
+from ..messages import quoted
 from . import outcomes
 from .groups import combine
 
 
-@record
+@dataclass(frozen=True, eq=False)
 class CoinLayout:
     """All that decides what a file's tally holds: a column of outcomes, or two columns of counts."""
 
@@ -47,7 +48,7 @@ class CoinLayout:
         return self.required
 
 
-@record
+@dataclass(frozen=True, eq=False)
 class CoinTally:
     """One entry for each combination of spellings, in no set order. Fitting folds them into groups."""
 

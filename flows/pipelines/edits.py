@@ -7,9 +7,9 @@ import json
 from pathlib import Path
 from typing import Any
 
-from ...configs.models import ModelSettings
+from ...bayes_core.settings.base import ModelSettings
 from ...configs.pipeline import ModelJob
-from ...storage.tables.sources import find_sources
+from ...storage.sources.source import find_sources
 
 # Settings that act on the summed tally, so that changing them needs no file.
 _APPLIED_IN_FITTING = {"smoothing", "alpha", "class_prior", "prior", "grid", "level"}

@@ -5,16 +5,16 @@ from dataclasses import dataclass
 
 from sqlalchemy import Connection
 
-from ...bayes_core.metrics import Metrics
-from ...bayes_core.trained import Trained
+from ...bayes_core.analysis.metrics import Metrics
+from ...bayes_core.fitting import FittedClassifier
 from ...configs.reading import ReadOptions
 from ...configs.scoring import Decision
 from ...storage.database.evaluations import add_evaluation
 from ...storage.database.versions import Version, files_of, history
-from ...storage.tables.sources import Source
-from ..evaluation import measure
-from ..ingest import Draft
-from ..stored import StoredModel
+from ...storage.sources.source import Source
+from ..score.evaluation import measure
+from ..train.ingest import Draft
+from ..versions.stored import StoredModel
 
 
 @dataclass(frozen=True)
@@ -41,9 +41,13 @@ class Verdict:
 
 
 def judge(
-    new: Trained, current: StoredModel | None, holdout: Sequence[Source], margin: float, options: ReadOptions
+    new: FittedClassifier,
+    current: StoredModel | None,
+    holdout: Sequence[Source],
+    margin: float,
+    options: ReadOptions,
 ) -> Verdict:
-    def metrics_of(trained: Trained) -> Metrics:
+    def metrics_of(trained: FittedClassifier) -> Metrics:
         return measure(trained, holdout, Decision(), options)[0]
 
     rival = None

@@ -6,16 +6,17 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
-from ...bayes_core.errors import TallyflowError, counted
+from ...bayes_core.errors import TallyflowError
+from ...bayes_core.messages import counted
 from ...storage.database.database import DatabaseUnavailableError
 from ...storage.database.hashes import recall_hashes, remember_hashes
 from ...storage.database.runs import failures_of, output_sizes, record_job
-from ...storage.tables.arrivals import unfinished
-from ...storage.tables.locations import shown
-from ...storage.tables.sources import FileChangingError, FileError, Source, find_sources
-from ..changes import DuplicateError
-from ..inputs import hash_on
-from ..recipes import digest
+from ...storage.sources.arrivals import unfinished
+from ...storage.sources.locations import shown
+from ...storage.sources.source import FileChangingError, FileError, Source, find_sources
+from ..execution.inputs import hash_on
+from ..kinds.kind import digest
+from ..train.changes import DuplicateError
 from .project import Project
 
 IDLE = "Nothing new"  # how the result of a run with no work begins

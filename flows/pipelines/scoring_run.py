@@ -5,15 +5,15 @@ from itertools import chain, count
 from pathlib import Path
 from zoneinfo import ZoneInfo
 
-from ...bayes_core.drift import Drift
+from ...bayes_core.analysis.drift import Drift
 from ...configs.outputs import OUTPUT_EXTENSION
 from ...storage.database.runs import output_owners, runs_of
-from ...storage.tables.locations import is_glob, path_of, shown
-from ...storage.tables.sources import Source, find_sources
-from ...storage.tables.whole_file import sweep
-from ..scoring import Output, Scoring, output_for, publish
-from ..stored import has_model, load_model
-from ..summaries import scoring_lines
+from ...storage.destinations.whole_file import sweep
+from ...storage.sources.locations import is_glob, path_of, shown
+from ...storage.sources.source import Source, find_sources
+from ..present.summaries import scoring_lines
+from ..score.scoring import Output, Scoring, output_for, publish
+from ..versions.stored import has_model, load_model
 from .job_run import IDLE, JobRun
 from .project import Project
 

@@ -3,10 +3,10 @@
 from dataclasses import dataclass, field
 from datetime import datetime
 
-from ...storage.database.decisions import Decisions
+from ...storage.database.choices import Choices
 from ...storage.database.runs import failures_of, last_run_of, moved_columns, runs_of
-from ...storage.tables.sources import Source
-from ..stored import has_model, load_current
+from ...storage.sources.source import Source
+from ..versions.stored import has_model, load_current
 from .job_run import JobRun
 from .project import Project
 
@@ -57,7 +57,7 @@ def _uncounted(project: Project, name: str, sources: list[Source], status: JobSt
     model, counted = load_current(project.database, name)
     status.current = str(model.version)
     with project.database.reading() as connection:
-        decisions = Decisions(connection, model.version.model_id)
+        decisions = Choices(connection, model.version.model_id)
     known = {file.sha256 for file in counted}
     uncounted = [source for source in sources if source.known_sha256 not in known]
     status.taken_out = [str(source.path) for source in uncounted if decisions.rejects(source)]

@@ -5,24 +5,25 @@ from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 
-from ...bayes_core.errors import TallyflowError, counted
-from ...bayes_core.trained import Trained
+from ...bayes_core.errors import TallyflowError
+from ...bayes_core.fitting import FittedClassifier
+from ...bayes_core.messages import counted
 from ...configs.pipeline import ClassifierJob
 from ...configs.reading import ReadOptions
-from ...storage.database.decisions import Decisions
+from ...storage.database.choices import Choices
 from ...storage.database.saving import check_kind, update_model
 from ...storage.database.versions import CURRENT, CountedFile, find_model, find_version
-from ...storage.tables.locations import is_glob, path_of, shown
-from ...storage.tables.sources import FileError, Source, find_sources
-from ..changes import Changes, RewrittenError, changes_for
-from ..file_tallies import FileTallies
-from ..fit import Fit, fit
-from ..ingest import Draft, ingest, revise
-from ..lineage import Lineage
-from ..persist import persist
-from ..report.page import is_report_of, write_report
-from ..stored import StoredModel, has_model, load_current, load_model
-from ..summaries import training_lines
+from ...storage.sources.locations import is_glob, path_of, shown
+from ...storage.sources.source import FileError, Source, find_sources
+from ..present.report import is_report_of, write_report
+from ..present.summaries import training_lines
+from ..train.changes import Changes, RewrittenError, changes_for
+from ..train.earlier_rows import Lineage
+from ..train.file_tallies import FileTallies
+from ..train.fit import Fit, fit
+from ..train.ingest import Draft, ingest, revise
+from ..train.persist import persist
+from ..versions.stored import StoredModel, has_model, load_current, load_model
 from .edits import Edits
 from .gate import held_back_twin, judge
 from .job_run import IDLE, JobRun, culprit
@@ -36,7 +37,7 @@ class TrainingRun(JobRun):
         self._parent: StoredModel | None = None
         self._counted: list[CountedFile] = []
         self._applied: str | None = None
-        self._decisions = Decisions()
+        self._decisions = Choices()
 
     def ingest(self) -> Draft | None:
         """The next version, or None if nothing has changed."""
@@ -71,7 +72,11 @@ class TrainingRun(JobRun):
     def persist(self, draft: Draft, fitted: Fit) -> None:
         """Store the version. It becomes current unless the gate holds it back."""
         verdict = None
-        if self._holdout and isinstance(self.job, ClassifierJob) and isinstance(fitted.model, Trained):
+        if (
+            self._holdout
+            and isinstance(self.job, ClassifierJob)
+            and isinstance(fitted.model, FittedClassifier)
+        ):
             verdict = judge(fitted.model, self._parent, self._holdout, self.job.margin, self._options)
         is_promoted = verdict is None or not verdict.holds_back
         with self.database.writing() as connection:
@@ -122,7 +127,7 @@ class TrainingRun(JobRun):
             self._parent, self._counted = load_current(self.database, self.name)
             check_kind(self.name, self._parent.version.kind, self.job.settings)
             with self.database.reading() as connection:
-                self._decisions = Decisions(connection, self._parent.version.model_id)
+                self._decisions = Choices(connection, self._parent.version.model_id)
                 self._applied = getattr(find_model(connection, self.name), "pipeline_settings", None)
 
     def _vanished(self, matched: Sequence[Source]) -> list[CountedFile]:

@@ -6,7 +6,7 @@ import numpy as np
 import pyarrow as pa
 from sqlalchemy import Connection, Table
 
-from ...bayes_core.arrays import pc
+from ...bayes_core.kernels.arrays import pc
 
 _ROWS_AT_ONCE, _ROWS_A_STATEMENT = 50_000, 100
 

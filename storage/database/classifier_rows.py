@@ -3,11 +3,11 @@
 import numpy as np
 from sqlalchemy import Connection, insert
 
-from ...bayes_core.counts import Counts
-from ...bayes_core.terms import GaussianTerm, TableTerm, Term
-from ...bayes_core.trained import Trained
-from ...bayes_core.wording import conditions
-from ...configs.models import ClassifierSettings
+from ...bayes_core.fitting import FittedClassifier
+from ...bayes_core.settings.classifier import ClassifierSettings
+from ...bayes_core.tally.folding import FoldedTally
+from ...bayes_core.terms.axes import conditions
+from ...bayes_core.terms.table import GaussianTerm, TableTerm, Term
 from . import schema
 from .bulk import insert_columns
 from .evaluations import add_assessment
@@ -16,7 +16,11 @@ _LARGEST_LISTED_TABLE = 2000
 
 
 def add_classifier_rows(
-    connection: Connection, version_id: int, counts: Counts, trained: Trained, settings: ClassifierSettings
+    connection: Connection,
+    version_id: int,
+    counts: FoldedTally,
+    trained: FittedClassifier,
+    settings: ClassifierSettings,
 ) -> None:
     connection.execute(
         insert(schema.smoothing),
@@ -38,7 +42,9 @@ def add_classifier_rows(
         add_assessment(connection, version_id, trained.assessment)
 
 
-def _add_columns(connection: Connection, version_id: int, counts: Counts, trained: Trained) -> None:
+def _add_columns(
+    connection: Connection, version_id: int, counts: FoldedTally, trained: FittedClassifier
+) -> None:
     columns, tables, bits = counts.layout.columns, counts.categories | counts.texts, trained.column_bits
     insert_columns(
         connection,
@@ -79,7 +85,7 @@ def _add_columns(connection: Connection, version_id: int, counts: Counts, traine
     )
 
 
-def _add_counts(connection: Connection, version_id: int, counts: Counts) -> None:
+def _add_counts(connection: Connection, version_id: int, counts: FoldedTally) -> None:
     tables = counts.categories | counts.texts
     for code, column in enumerate(counts.layout.columns):
         if (table := tables.get(column.name)) is not None:
@@ -99,7 +105,7 @@ def _add_counts(connection: Connection, version_id: int, counts: Counts) -> None
             )
 
 
-def _add_terms(connection: Connection, version_id: int, trained: Trained) -> None:
+def _add_terms(connection: Connection, version_id: int, trained: FittedClassifier) -> None:
     model = trained.classifier
     insert_columns(
         connection,

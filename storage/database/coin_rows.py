@@ -6,10 +6,10 @@ import numpy as np
 import pyarrow as pa
 from sqlalchemy import Connection, insert
 
-from ...bayes_core.arrays import pc, strings
-from ...bayes_core.coin.grid import grid_table
+from ...bayes_core.coin.bayes_table import grid_table
 from ...bayes_core.coin.model import Coin
 from ...bayes_core.coin.priors import BetaPrior
+from ...bayes_core.kernels.arrays import pc, strings
 from . import schema
 from .bulk import insert_columns
 

@@ -11,7 +11,7 @@ from sqlalchemy import Connection, func, inspect, select
 from sqlalchemy.exc import DBAPIError, OperationalError
 
 from ...bayes_core.errors import TallyflowError
-from ..tables.locations import shown
+from ..sources.locations import shown
 from . import schema
 from .engines import database_url, postgresql_engine, sqlite_engine
 from .views import create_views

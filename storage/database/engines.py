@@ -10,7 +10,7 @@ from sqlalchemy import URL, Connection, Engine, NullPool, create_engine, event, 
 from sqlalchemy.exc import ArgumentError
 
 from ...bayes_core.errors import TallyflowError
-from ..tables.locations import path_of
+from ..sources.locations import path_of
 
 _WAIT_SECONDS = 3600  # for another writer, which may be storing millions of counts
 

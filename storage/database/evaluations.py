@@ -7,8 +7,8 @@ from dataclasses import asdict
 from pydantic import TypeAdapter
 from sqlalchemy import Connection, insert, select
 
-from ...bayes_core.auto.assessment import Assessment
-from ...bayes_core.metrics import Metrics
+from ...bayes_core.analysis.assessment import Assessment
+from ...bayes_core.analysis.metrics import Metrics
 from . import schema
 from .bulk import storable
 from .database import now

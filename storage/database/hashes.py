@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 
 from sqlalchemy import Connection, select
 
-from ..tables.sources import Source
+from ..sources.source import Source
 from . import schema
 from .database import Database
 from .saving import upsert

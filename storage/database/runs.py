@@ -7,9 +7,9 @@ from typing import Any
 
 from sqlalchemy import Connection, Row, delete, insert, select, update
 
-from ...bayes_core.drift import Drift
-from ..tables.locations import size_and_stamp
-from ..tables.sources import Source
+from ...bayes_core.analysis.drift import Drift
+from ..sources.locations import size_and_stamp
+from ..sources.source import Source
 from . import schema
 from .bulk import insert_columns, storable
 from .database import now

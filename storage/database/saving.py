@@ -8,7 +8,7 @@ from typing import Any
 from sqlalchemy import Connection, Table, insert, select, update
 
 from ...bayes_core.errors import TallyflowError
-from ...configs.models import ModelSettings
+from ...bayes_core.settings.base import ModelSettings
 from ...configs.reading import ReadOptions
 from . import schema
 from .database import DatabaseUnavailableError, now

@@ -6,12 +6,14 @@ from typing import Any
 
 from sqlalchemy import ColumnElement, Connection, Row, and_, func, select
 
-from ...bayes_core import trained  # noqa: F401  (declares the records that a version holds)
-from ...bayes_core.errors import TallyflowError, suggestion
-from ...bayes_core.records import from_bytes
-from ...configs.models import ClassifierSettings, CoinSettings, ModelSettings
+from ...bayes_core.errors import TallyflowError
+from ...bayes_core.messages import suggestion
+from ...bayes_core.settings.base import ModelSettings
+from ...bayes_core.settings.classifier import ClassifierSettings
+from ...bayes_core.settings.coin import CoinSettings
 from ...configs.reading import ReadOptions
 from . import schema
+from .codec import from_bytes
 
 CURRENT = "current"
 
@@ -112,8 +114,6 @@ def class_labels(connection: Connection, name: str) -> list[str]:
 
 
 def load_fitted(connection: Connection, version: Version) -> Any:
-    if version.kind == "coin":
-        from ...bayes_core.coin import model  # noqa: F401  (declares its records; SciPy is slow to import)
     return _load(connection, version, "fitted")
 
 

@@ -67,7 +67,7 @@ def test_plain_on_real_tables(tf, datasets, name):
 @pytest.mark.parametrize("target", ["label", "plan"])
 @pytest.mark.parametrize("method", ["plain", "auto"])
 def test_metrics(tf, target, method, monkeypatch):
-    monkeypatch.setattr("tallyflow.storage.tables.csv_file.CHUNK_BYTES", 9000)
+    monkeypatch.setattr("tallyflow.storage.formats.csv.reading.CHUNK_BYTES", 9000)
     tf("train", write_csv("train.csv", customers(1)), "--target", target, "--name", "m", "--method", method)
     ours = tf.json("evaluate", "m", write_csv("test.csv", customers(2, 1500)))
     tf("score", "m", "test.csv", "--output", "out.parquet")

@@ -4,14 +4,15 @@ import numpy as np
 import pyarrow as pa
 import pytest
 
-from tallyflow.bayes_core import sample
-from tallyflow.bayes_core.auto.assessment import Assessment
+from tallyflow.bayes_core.analysis.assessment import Assessment
 from tallyflow.bayes_core.auto.fit import fit_auto
-from tallyflow.bayes_core.classifier import Classifier
-from tallyflow.bayes_core.counts import fold_tally
-from tallyflow.bayes_core.in_memory import count_table
-from tallyflow.bayes_core.layout import Block, Column, Kind, Layout
-from tallyflow.bayes_core.tally import Tally
+from tallyflow.bayes_core.cells.block import Block
+from tallyflow.bayes_core.columns.layout import Column, Kind, Layout
+from tallyflow.bayes_core.model.classifier import Classifier
+from tallyflow.bayes_core.tally import sample
+from tallyflow.bayes_core.tally.folding import fold_tally
+from tallyflow.bayes_core.tally.in_memory import count_table
+from tallyflow.bayes_core.tally.tally import Tally
 
 
 @dataclass

@@ -6,10 +6,10 @@ import pytest
 from tallyflow.bayes_core.auto.grid import grids_of
 from tallyflow.bayes_core.auto.rows import distinct_rows, splits
 from tallyflow.bayes_core.auto.textbook import plain_evidence
-from tallyflow.bayes_core.classifier import softmax
-from tallyflow.bayes_core.counts import fold_tally
-from tallyflow.bayes_core.layout import Kind
-from tallyflow.bayes_core.plain import fit_plain
+from tallyflow.bayes_core.columns.layout import Kind
+from tallyflow.bayes_core.kernels.softmax import softmax
+from tallyflow.bayes_core.model.plain import fit_plain
+from tallyflow.bayes_core.tally.folding import fold_tally
 
 
 def test_noise_in_200_columns_does_not_beat_the_base_rate(fit, random):

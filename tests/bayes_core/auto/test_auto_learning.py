@@ -8,8 +8,8 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from tallyflow.bayes_core.layout import Kind
-from tallyflow.bayes_core.records import from_bytes, to_bytes
+from tallyflow.bayes_core.columns.layout import Kind
+from tallyflow.storage.database.codec import from_bytes, to_bytes
 
 
 def test_copies_of_a_column_are_not_counted_again(fit, random, draw):

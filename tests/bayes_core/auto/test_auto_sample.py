@@ -3,8 +3,8 @@
 import numpy as np
 import pytest
 
-from tallyflow.bayes_core import sample
-from tallyflow.bayes_core.layout import Kind
+from tallyflow.bayes_core.columns.layout import Kind
+from tallyflow.bayes_core.tally import sample
 
 
 @pytest.fixture

@@ -20,7 +20,7 @@ from tallyflow.bayes_core.coin import (
     simulate_flips,
 )
 from tallyflow.bayes_core.errors import TallyflowError
-from tallyflow.bayes_core.records import from_bytes, to_bytes
+from tallyflow.storage.database.codec import from_bytes, to_bytes
 
 SUCCESSES = np.array([0, 0, 1, 3, 7, 80, 0, 5, 3 * 10**8, 10**9 - 2, 80])
 TRIALS = np.array([0, 1, 1, 10, 7, 100, 10**9, 10**9, 10**9, 10**9, 100])

@@ -7,7 +7,7 @@ from scipy import optimize, stats
 
 from tallyflow.bayes_core.coin import BetaPrior, GridPrior, coin_from_counts, empirical_prior
 from tallyflow.bayes_core.errors import TallyflowError
-from tallyflow.bayes_core.records import from_bytes, to_bytes
+from tallyflow.storage.database.codec import from_bytes, to_bytes
 
 
 @pytest.mark.parametrize("a", [0, -1, np.nan, np.inf])

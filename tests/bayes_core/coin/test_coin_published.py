@@ -16,7 +16,7 @@ from tallyflow.bayes_core.coin import (
     count_flips,
     fit_coin,
 )
-from tallyflow.bayes_core.in_memory import blocks_of
+from tallyflow.bayes_core.tally.in_memory import blocks_of
 
 DATASETS = os.environ.get("TALLYFLOW_DATASETS")
 pytestmark = pytest.mark.skipif(

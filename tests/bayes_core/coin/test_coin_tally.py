@@ -7,10 +7,10 @@ import numpy as np
 import pyarrow as pa
 import pytest
 
+from tallyflow.bayes_core.cells.block import Block
 from tallyflow.bayes_core.coin import CoinLayout, CoinTally, count_flips, fit_coin
 from tallyflow.bayes_core.errors import CellError, TallyflowError
-from tallyflow.bayes_core.layout import Block
-from tallyflow.bayes_core.records import from_bytes, to_bytes
+from tallyflow.storage.database.codec import from_bytes, to_bytes
 
 FLIPS = CoinLayout(outcome="x")
 COUNTS = CoinLayout(successes="s", trials="n")

@@ -1,0 +1,1 @@
+"""What is said about a classifier: its quality, its reasons, and drift."""

@@ -1,0 +1,159 @@
+"""What a column looks like: the mergeable evidence from which its kind is inferred."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pyarrow as pa
+
+from ..kernels.arrays import Hashes, Ints, count_by, firsts, is_ascii, mask, pc, sorted_codes, string_bytes
+from ..kernels.hashing import GOLDEN, hash_strings, mix
+from .numbers import Numbers, read_numbers
+from .values import fold_all
+from .words import UNSPACED
+
+SKETCH_SIZE = 1024
+
+# A sketched value's shape is one of these or, if positive, its number of words.
+NUMBER_SHAPE, DATE_SHAPE, AMOUNT_SHAPE = 0, -1, -2
+
+_AMOUNT = r"^[+-]?\d+([.,]\d+ ?| )[^\d\s]{1,6}$|^[a-z]{2,3} [+-]?\d+[.,]\d+$"  # a number with its unit
+_MONTH = r"(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
+_DAYS = (
+    r"\d{4}[-/.]\d\d?[-/.]\d\d?",
+    r"\d\d?[-/.]\d\d?[-/.]\d{4}",
+    r"\d\d?/\d\d?/\d\d|\d\d[-.]\d\d[-.]\d\d",
+    rf"\d\d?(st|nd|rd|th|\.)?[- ]{_MONTH}[- ,]+\d\d(\d\d)?",
+    rf"{_MONTH} \d\d?(st|nd|rd|th)?,? \d{{4}}",
+)
+_DATE = rf"^([a-z]+, )?({'|'.join(_DAYS)})([t ,]+\d\d?[:.]\d\d[\d:.+ a-z-]{{0,24}})?$"
+_HAS_DIGIT, _HAS_SEPARATOR = re.compile(rb"\d"), re.compile(rb"[-/., ]")  # as every date and amount has
+_NO_SKETCH = np.empty(0, np.uint64), np.empty(0, np.int64), np.empty(0, np.int32)
+
+
+@dataclass(frozen=True, eq=False)
+class Profile:
+    """Exact totals, and a sketch: the distinct values of lowest hash, with exact counts. No raw values."""
+
+    numbers: int
+    words: int
+    codes: int  # of the numbers
+    all_whole: bool
+    low: float
+    high: float
+    hashes: Hashes
+    counts: Ints
+    shapes: Ints
+
+    @property
+    def filled(self) -> int:
+        return self.numbers + self.words
+
+    @property
+    def sketched_share(self) -> float:
+        return 1.0 if len(self.hashes) < SKETCH_SIZE else float(self.hashes[-1]) / 2.0**64
+
+    @property
+    def distinct(self) -> float:
+        return len(self.hashes) / self.sketched_share
+
+    @staticmethod
+    def sum(parts: Sequence["Profile"]) -> "Profile":
+        hashes, first, index = np.unique(
+            np.concatenate([part.hashes for part in parts]), return_index=True, return_inverse=True
+        )
+        counts = count_by(index, len(hashes), np.concatenate([part.counts for part in parts]))
+        return Profile(
+            numbers=sum(part.numbers for part in parts),
+            words=sum(part.words for part in parts),
+            codes=sum(part.codes for part in parts),
+            all_whole=all(part.all_whole for part in parts),
+            low=min(part.low for part in parts),
+            high=max(part.high for part in parts),
+            hashes=hashes[:SKETCH_SIZE],
+            counts=counts[:SKETCH_SIZE],
+            shapes=np.concatenate([part.shapes for part in parts])[first[:SKETCH_SIZE]],
+        )
+
+
+def profile_cells(cells: pa.Array, weights: Ints | None = None) -> tuple[Profile, Hashes]:
+    """The profile of any column, and the hash of each cell (0 where it is missing)."""
+    numbers = read_numbers(cells)
+    hashes = _hash_numbers(numbers)
+    words = None
+    if numbers.words is not None and numbers.texts is not None:
+        words = fold_all(numbers.texts.filter(numbers.words))
+        hashes[numbers.words] = hash_strings(words)
+    return _profile(numbers, hashes, words, weights), hashes
+
+
+def profile_numbers(numbers: Numbers, weights: Ints | None = None) -> Profile:
+    """The profile of a column with no words. Fractions settle its kind, so they are not sketched."""
+    return _profile(numbers, None, None, weights)
+
+
+def _hash_numbers(numbers: Numbers) -> Hashes:
+    hashes = mix((numbers.values + 0.0).view(np.uint64) + GOLDEN)
+    if numbers.has_gaps:
+        hashes[np.isnan(numbers.values)] = 0
+    if numbers.texts is not None and (long := np.abs(numbers.values) >= 2**53).any():
+        hashes[long] = hash_strings(numbers.texts.filter(long))  # as floats, neighbours would be equal
+    return hashes
+
+
+def _profile(
+    numbers: Numbers, hashes: Hashes | None, words: pa.Array | None, weights: Ints | None
+) -> Profile:
+    def total(rows: np.ndarray | None) -> int:
+        return 0 if rows is None else int(np.count_nonzero(rows) if weights is None else weights[rows].sum())
+
+    is_number = ~np.isnan(numbers.values) if numbers.has_gaps or weights is not None else None
+    values = numbers.values[is_number] if numbers.has_gaps else numbers.values
+    all_whole = all((part == np.rint(part)).all() for part in (values[:64], values))
+    lowest, counts, shapes = _NO_SKETCH
+    if hashes is not None or all_whole:
+        lowest, rows, counts = _lowest(_hash_numbers(numbers) if hashes is None else hashes, weights)
+        shapes = np.full(len(lowest), NUMBER_SHAPE, np.int32)
+        if numbers.words is not None and words is not None:
+            is_word = numbers.words[rows]
+            shapes[is_word] = _shapes(words.take(np.cumsum(numbers.words)[rows[is_word]] - 1))
+    return Profile(
+        numbers=len(values) if is_number is None else total(is_number),
+        words=total(numbers.words),
+        codes=numbers.count_codes(),
+        all_whole=all_whole,
+        low=numbers.bounds[0],
+        high=numbers.bounds[1],
+        hashes=lowest,
+        counts=counts,
+        shapes=shapes,
+    )
+
+
+def _shapes(words: pa.Array) -> Ints:
+    """Compiling a pattern costs more than all the rest, so each is tried only where it might match."""
+    shapes = pc.list_value_length(pc.ascii_split_whitespace(words)).to_numpy().copy()
+    if not is_ascii(words):
+        shapes += pc.count_substring_regex(words, UNSPACED).to_numpy() // 3
+    offsets, data = string_bytes(words)
+    text = data[offsets[0] : offsets[-1]].tobytes()
+    if _HAS_DIGIT.search(text) and _HAS_SEPARATOR.search(text):
+        for shape, pattern in ((AMOUNT_SHAPE, _AMOUNT), (DATE_SHAPE, _DATE)):
+            shapes[mask(pc.match_substring_regex(words, pattern))] = shape
+    return shapes
+
+
+def _lowest(hashes: Hashes, weights: Ints | None) -> tuple[Hashes, Ints, Ints]:
+    """The lowest distinct hashes other than 0, a row that holds each, and their counts."""
+    is_wanted = hashes != 0
+    if len(hashes) > 4 * SKETCH_SIZE:  # any part of the column bounds the answer, which spares most rows
+        early = np.sort(hashes[: 16 * SKETCH_SIZE])
+        if len(early := early[firsts(early)]) > SKETCH_SIZE:
+            is_wanted &= hashes <= early[SKETCH_SIZE]
+    rows = is_wanted.nonzero()[0]
+    distinct, codes = sorted_codes(hashes.take(rows))
+    holder = np.empty(len(distinct), np.intp)
+    holder[codes] = rows
+    counts = count_by(codes, len(distinct), None if weights is None else weights[rows])
+    return distinct[:SKETCH_SIZE], holder[:SKETCH_SIZE], counts[:SKETCH_SIZE]

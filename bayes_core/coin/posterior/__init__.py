@@ -1,0 +1,1 @@
+"""The numerics of many posteriors at once."""

@@ -1,0 +1,1 @@
+"""Whole-array primitives, which know nothing of models."""

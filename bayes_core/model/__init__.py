@@ -1,0 +1,1 @@
+"""The classifier, its textbook fit, and its predictions."""

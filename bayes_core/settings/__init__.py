@@ -1,0 +1,1 @@
+"""What a model is trained under. Flags, pipeline keys and Python keywords are all validated here."""

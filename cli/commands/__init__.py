@@ -1,0 +1,1 @@
+"""One function for each command. Its signature is the command's flags."""

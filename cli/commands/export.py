@@ -1,0 +1,67 @@
+"""The command that exports a version."""
+
+import json
+import sys
+from pathlib import Path
+from typing import Literal
+
+from ...bayes_core.messages import printable
+from ...flows.present.as_json import in_full
+from ...flows.present.as_sql import scoring_sql
+from ...flows.present.overwriting import refuse_to_replace
+from ...flows.present.sql_dialects import DIALECTS
+from ...flows.versions.stored import load_model
+from ...storage.database.database import Database
+from ...storage.database.versions import load_summed_tally
+from ...storage.destinations.whole_file import write_whole
+from ..flags import Db, Json, Reference
+from ..output.terminal import note
+
+
+def export(
+    name: Reference,
+    /,
+    *,
+    format: Literal["json", "sql"] | None = None,
+    table: str | None = None,
+    dialect: Literal["sqlite", "postgresql"] | None = None,
+    prefix: str = "",
+    output: Path | None = None,
+    db: Db = None,
+    as_json: Json = False,
+) -> None:
+    """Write a version as JSON, or as one SQL SELECT that scores a table.
+
+    Example: `tallyflow export churn --format sql --table customers --dialect postgresql`
+
+    Parameters
+    ----------
+    format
+        JSON, unless --table, --dialect or an output ending in .sql is given.
+    table
+        The table or view that the SQL scores; by default `observations`.
+    dialect
+        The engine that will run the SQL; by default that of the models database.
+    prefix
+        Put this before the name of each column that the SQL adds.
+    output
+        A file to write, in place of printing.
+    """
+    database = Database(db)
+    model = load_model(database, name)
+    implies_sql = not as_json and (table or dialect or (output and output.suffix.lower() == ".sql"))
+    if format == "sql" or (format is None and implies_sql):
+        with database.reading() as connection:
+            tally = load_summed_tally(connection, model.version)
+            engine = DIALECTS[dialect or connection.dialect.name]
+        text = scoring_sql(model, tally, table or "observations", engine, prefix)
+    else:
+        text = json.dumps(in_full(model)) + "\n"
+    if output is not None:
+        refuse_to_replace(database, [output])
+        write_whole(output, text.encode())
+        note(f"Wrote {output}.")
+    elif sys.stdout.isatty():
+        print("\n".join(map(printable, text.split("\n"))), end="")
+    else:
+        sys.stdout.buffer.write(text.encode())

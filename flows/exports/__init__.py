@@ -1,1 +1,0 @@
-"""A version outside Tallyflow: as JSON, or as SQL."""

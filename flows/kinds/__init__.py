@@ -1,0 +1,1 @@
+"""All that differs between a classifier and a coin, behind one interface."""

@@ -1,0 +1,1 @@
+"""The classifier, as a kind of model."""

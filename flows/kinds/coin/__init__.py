@@ -1,0 +1,1 @@
+"""The coin, as a kind of model."""

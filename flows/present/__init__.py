@@ -1,0 +1,1 @@
+"""A version for people and other programs: summaries, reports and exports."""

@@ -1,0 +1,1 @@
+"""From a version and new rows to scored files and metrics."""

@@ -1,0 +1,1 @@
+"""Stored versions: loading, comparing, promoting and pruning them."""

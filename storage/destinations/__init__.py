@@ -1,0 +1,1 @@
+"""Publishing an output whole, or not at all."""

@@ -1,0 +1,1 @@
+"""Tables as blocks of rows, in and out."""

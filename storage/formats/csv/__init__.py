@@ -1,0 +1,1 @@
+"""CSV, as people really save it."""

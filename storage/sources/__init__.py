@@ -1,0 +1,1 @@
+"""Finding inputs, and telling what they hold without parsing them."""
