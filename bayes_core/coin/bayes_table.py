@@ -11,11 +11,10 @@ from scipy.special import betainc, logsumexp
 
 from ..errors import TallyflowError
 from ..kernels.arrays import Floats, Mask
+from ..settings.coin import require_grid_size
 from .model import Coin
 from .posterior.updating import before_data, posterior_of
 from .priors import UNIFORM, BetaPrior, Prior
-
-MAX_GRID_CELLS = 2_000_000  # groups x points
 
 
 @dataclass(frozen=True, eq=False)
@@ -64,13 +63,7 @@ class GridTable:
 
 def grid_table(coin: Coin, points: int) -> GridTable:
     """The table at `points` rates from 0 to 1, both ends included."""
-    if points < 3:
-        raise TallyflowError(f"--grid needs at least 3 points, not {points}.")
-    if len(coin) * points > MAX_GRID_CELLS:
-        raise TallyflowError(
-            f"{len(coin):,} groups x {points:,} points is past the limit of {MAX_GRID_CELLS:,} rows. "
-            "Use a smaller --grid, or leave it out: means and intervals do not need it."
-        )
+    require_grid_size(points, len(coin))
     p = np.arange(points) / (points - 1)
     log_prior = _log_prior(coin.prior, p)
     scaled_likelihood = posterior_of(UNIFORM, coin.successes, coin.trials)  # whose area is 1, not 1 / (n + 1)

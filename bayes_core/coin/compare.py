@@ -6,7 +6,8 @@ import numpy as np
 
 from ..errors import TallyflowError
 from ..kernels.arrays import Floats
-from .model import Coin, require_level
+from ..settings.coin import require_level
+from .model import Coin
 from .posterior.best import chances_of_best
 from .posterior.ratio import ratio_quantiles
 from .posterior.updating import require_grid_work_within

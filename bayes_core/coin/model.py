@@ -13,10 +13,11 @@ from ..cells.block import Block
 from ..errors import TallyflowError
 from ..kernels.arrays import Floats, Ints, strings
 from ..messages import quoted, suggestion
+from ..settings.coin import require_level
 from .groups import GroupIndex, combine, distinct_counts, folded
 from .posterior.updating import Posterior, before_data, log_bayes_factor, posterior_of
 from .priors import UNIFORM, Prior, empirical_prior
-from .tally import CoinLayout, CoinTally, add_up
+from .tally import CoinLayout, CoinTally, add_up, outcome_notes
 
 BLANK = "(blank)"  # how a group with no value is shown, and asked for
 
@@ -163,7 +164,8 @@ def fit_coin(
     if tally.rows == 0:
         column = layout.outcome or layout.trials
         raise TallyflowError(f"No row has a value in column {column!r}, so there is nothing to learn.")
-    settled, notes = tally.settle(layout)
+    settled = tally.settled_successes(layout)
+    notes = tuple(map(str, outcome_notes(tally, layout)))
     columns = [folded(spellings, tally.trials, layout.case_sensitive) for spellings in tally.spellings]
     spellings, places, size = combine(columns, len(tally.trials))
     successes, trials = add_up(places, size, settled), add_up(places, size, tally.trials)
@@ -184,12 +186,6 @@ def fit_coin(
 def require_rate(rate: float) -> None:
     if not 0 <= rate <= 1:
         raise TallyflowError(f"A rate is a number from 0 to 1, not {rate:g}.")
-
-
-def require_level(level: float) -> float:
-    if not 0 < level < 1:
-        raise TallyflowError(f"A level is above 0 and below 1, such as 0.95, not {level:g}.")
-    return level
 
 
 def _summary(posterior: Posterior, level: float) -> Floats:

@@ -1,6 +1,7 @@
 """What is believed about a rate before the data."""
 
 from dataclasses import dataclass
+from typing import Literal
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -8,6 +9,7 @@ from numpy.typing import ArrayLike
 from ..errors import TallyflowError
 from ..kernels.arrays import Floats
 from ..limits import MAX_COUNT
+from ..settings.coin import StatedPrior
 
 MIN_PARAMETER = 1e-12
 MAX_PRIOR_POINTS = 100_001
@@ -74,6 +76,31 @@ class GridPrior:
 Prior = BetaPrior | GridPrior
 UNIFORM = BetaPrior(1.0, 1.0)
 JEFFREYS = BetaPrior(0.5, 0.5)
+
+
+def prior_named(stated: StatedPrior) -> Prior | Literal["empirical"]:
+    """The prior of a family that needs no file. An empirical one stays a word until there are counts."""
+    match stated.family:
+        case "uniform":
+            return UNIFORM
+        case "jeffreys":
+            return JEFFREYS
+        case "beta":
+            assert stated.shape is not None
+            return BetaPrior(*stated.shape)
+        case "empirical":
+            return "empirical"
+        case "flips":
+            raise _reads_no_file(stated, "flips_prior(successes, trials)")
+        case "grid":
+            raise _reads_no_file(stated, "GridPrior(points, weights)")
+
+
+def _reads_no_file(stated: StatedPrior, instead: str) -> TallyflowError:
+    return TallyflowError(
+        f"A {stated.family} prior would be read from {stated.file!r}, but this function reads no files. "
+        f"Give {instead} as the prior."
+    )
 
 
 def flips_prior(successes: int, trials: int) -> BetaPrior:

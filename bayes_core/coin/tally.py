@@ -1,6 +1,6 @@
 """A coin's tally: the successes and trials of each group. Tallies add up."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -12,7 +12,9 @@ from ..cells.values import Coded, coded, key_of, keys_of
 from ..errors import CellError, TallyflowError, TooManyValuesError
 from ..kernels.arrays import Ints, Mask, mask, pc, strings
 from ..limits import MAX_COUNT, MAX_GROUPS
-from ..messages import quoted
+from ..messages import Note, Setting, quoted
+from ..settings.coin import CoinSettings, require_outcomes_or_counts
+from ..settings.roles import require_one_role_each
 from . import outcomes
 from .groups import combine
 
@@ -29,15 +31,24 @@ class CoinLayout:
     case_sensitive: bool = False
 
     def __post_init__(self) -> None:
-        given = (self.outcome is not None, self.successes is not None, self.trials is not None)
-        if given not in ((True, False, False), (False, True, True)):
-            raise TallyflowError(
-                "A coin needs either --outcome COL, or both --successes COL and --trials COL."
-            )
-        if self.success is not None and (self.outcome is None or not self.success.strip()):
-            raise TallyflowError("--success names a value of the --outcome column, and cannot be blank.")
-        if repeated := [name for name in self.read if self.read.count(name) > 1]:
-            raise TallyflowError(f"Column {repeated[0]!r} is named twice. Each column can play one part.")
+        require_outcomes_or_counts(self.outcome, self.success, self.successes, self.trials)
+        require_one_role_each(self.read)
+
+    @staticmethod
+    def of(settings: CoinSettings, spelled: Callable[[str], str] = lambda name: name) -> "CoinLayout":
+        """The layout that `settings` state. `spelled` maps a column's name to a file's spelling of it."""
+
+        def column(name: str | None) -> str | None:
+            return None if name is None else spelled(name)
+
+        return CoinLayout(
+            by=tuple(dict.fromkeys(map(spelled, settings.by))),
+            outcome=column(settings.outcome),
+            success=settings.success,
+            successes=column(settings.successes),
+            trials=column(settings.trials),
+            case_sensitive=settings.case_sensitive,
+        )
 
     @property
     def required(self) -> list[str]:
@@ -82,8 +93,9 @@ class CoinTally:
         )
         if len(trials) > MAX_GROUPS:
             raise TooManyValuesError(
-                f"--by {quoted(layout.by)} makes more than {MAX_GROUPS:,} groups, the limit. "
-                "Group by fewer or coarser columns."
+                Setting("by"),
+                f" {quoted(layout.by)} makes more than {MAX_GROUPS:,} groups, the limit. "
+                "Group by fewer or coarser columns.",
             )
         found = outcomes.found_in_all(part.outcomes for part in parts)
         rows, skipped = sum(part.rows for part in parts), sum(part.skipped for part in parts)
@@ -94,17 +106,28 @@ class CoinTally:
         if layout.outcome is not None and layout.success is None:
             outcomes.require_yes_or_no(self.outcomes, layout.outcome)
 
-    def settle(self, layout: CoinLayout) -> tuple[Ints, tuple[str, ...]]:
-        """Each entry's successes and any notes for the user, given that this is the sum of all files."""
+    def settled_successes(self, layout: CoinLayout) -> Ints:
+        """Each entry's successes, given that this is the sum of all files. Unclear outcomes are refused."""
         if layout.outcome is None:
-            return self.successes, ()
+            return self.successes
         if layout.success is None:
-            self.check_file(layout)
-            return self.successes + self.undecided * outcomes.t_means_true(self.outcomes, layout.outcome), ()
+            outcomes.require_yes_or_no(self.outcomes, layout.outcome)
+            if outcomes.t_means_true(self.outcomes, layout.outcome):
+                return self.successes + self.undecided
+            return self.successes
         if not self.successes.any():
-            outcomes.require_success_seen(self.outcomes, layout.outcome, layout.success)
+            outcomes.require_only_opposite(self.outcomes, layout.outcome, layout.success)
         success_key = key_of(layout.success, layout.case_sensitive)
-        return self.successes, outcomes.review_failures(self.outcomes, layout.outcome, success_key)
+        outcomes.require_no_marked_gaps(self.outcomes, layout.outcome, success_key)
+        return self.successes
+
+
+def outcome_notes(tally: CoinTally, layout: CoinLayout) -> list[Note]:
+    """What the user should be told about how the outcomes were read. `tally` is the sum of all files."""
+    if layout.outcome is None or layout.success is None:
+        return []
+    success_key = key_of(layout.success, layout.case_sensitive)
+    return outcomes.notes_on_failures(tally.outcomes, layout.outcome, success_key)
 
 
 def count_flips(block: Block, layout: CoinLayout) -> CoinTally:
@@ -173,7 +196,8 @@ def _read_counts(block: Block, successes_name: str, trials_name: str) -> tuple[I
         raise CellError(
             successes_name,
             block.first_row + row,
-            f"{successes[row]:,.0f} successes in {trials[row]:,.0f} trials is impossible. "
-            f"--trials {trials_name!r} must count successes and failures together.",
+            f"{successes[row]:,.0f} successes in {trials[row]:,.0f} trials is impossible. ",
+            Setting("trials"),
+            f" {trials_name!r} must count successes and failures together.",
         )
     return successes.astype(np.int64), trials.astype(np.int64), is_counted

@@ -62,14 +62,14 @@ def test_outcomes_as_people_write_them(cells, rows):
 
 @pytest.mark.parametrize("cells", [["t", "t"], ["h", "t", "f"], ["1", "t"]])
 def test_a_t_that_could_be_true_or_tails_is_refused(cells, rows):
-    with pytest.raises(TallyflowError, match=r"true or tails.*--success"):
+    with pytest.raises(TallyflowError, match=r"true or tails.*success="):
         fit({"x": cells}, FLIPS, rows)
 
 
 def test_other_values_are_listed(rows):
     tally = count({"x": ["yes", "maybe", "no", "NA"]}, FLIPS, rows)
     for refuse in (tally.check_file, lambda layout: fit_coin(tally, layout)):
-        with pytest.raises(TallyflowError, match=r"'maybe', 'NA', 'no', 'yes'.*--success.*--missing 'NA'"):
+        with pytest.raises(TallyflowError, match=r"'maybe', 'NA', 'no', 'yes'.*success=.*missing='NA'"):
             refuse(FLIPS)
 
 
@@ -103,10 +103,10 @@ def test_one_file_may_have_no_successes():
 
 
 def test_marks_are_never_failures_in_silence(rows):
-    with pytest.raises(TallyflowError, match="--missing 'NA'"):
+    with pytest.raises(TallyflowError, match="missing='NA'"):
         fit({"x": ["won", "NA", "lost"]}, with_success("won"), rows)
     (note,) = fit({"x": ["EU", "NA", "AS", "AF"]}, with_success("EU"), rows).notes
-    assert "'AF', 'AS', 'NA'" in note and "--missing" in note
+    assert "'AF', 'AS', 'NA'" in note and "missing='NA'" in note
     (note,) = fit({"x": ["yes", "y", "no"]}, with_success("yes"), rows).notes
     assert "'no', 'y'" in note
     assert fit({"x": ["crack", "none"]}, with_success("crack"), rows).notes == ()
