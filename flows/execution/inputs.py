@@ -1,11 +1,12 @@
-"""The input files of a command, with the hashes that are known before any is read here."""
+"""The inputs of a command, with the identities that are known before any is read here."""
 
 from collections.abc import Sequence
 from operator import attrgetter
 
 from ...storage.database.database import Database
 from ...storage.database.hashes import recall_hashes
-from ...storage.sources.source import Source, find_sources
+from ...storage.sources.finding import find_sources
+from ...storage.sources.source import Source
 from .cluster import map_on
 
 
@@ -17,7 +18,9 @@ def find_inputs(database: Database, patterns: Sequence[str], scheduler: str | No
 
 
 def hash_on(scheduler: str | None, sources: Sequence[Source]) -> None:
-    """Here, a file is hashed while it is read. On a cluster that is a task of its own."""
-    unknown = [source for source in sources if scheduler is not None and source.known_sha256 is None]
-    for source, sha256 in zip(unknown, map_on(scheduler, attrgetter("sha256"), unknown), strict=True):
-        source.known_sha256 = sha256
+    """On this machine a source is identified while it is read. On a cluster that is a task of its own."""
+    if scheduler is None:
+        return
+    unknown = [source for source in sources if source.known_identity is None]
+    for source, identity in zip(unknown, map_on(scheduler, attrgetter("identity"), unknown), strict=True):
+        source.learn(identity)

@@ -1,32 +1,40 @@
-"""Remembered content hashes, so that an unchanged file is not read again."""
+"""Remembered content keys, so that an unchanged source is not read again."""
 
 from collections.abc import Iterable, Sequence
 
 from sqlalchemy import Connection, select
 
-from ..sources.source import Source
+from ..sources.source import Identity, Source
 from . import schema
 from .database import Database
 from .saving import upsert
 
-_AT_ONCE = 5000
+_LOCATIONS_IN_A_QUERY = 5000  # well below either engine's limit on parameters
 
 
 def recall_hashes(database: Database, sources: Sequence[Source]) -> None:
+    """Each source that has the stamp under which it was remembered learns its identity."""
     if not database.exists():
         return
-    by_path = {str(source.path): source for source in sources}
-    paths = list(by_path)
+    by_location = {source.location: source for source in sources}
+    locations = list(by_location)
     with database.reading() as connection:
-        for start in range(0, len(paths), _AT_ONCE):
-            query = select(schema.seen).where(schema.seen.c.path.in_(paths[start : start + _AT_ONCE]))
-            for path, stamp, sha256 in connection.execute(query):
-                if by_path[path].stamp == stamp:
-                    by_path[path].known_sha256, by_path[path].is_remembered = sha256, True
+        for start in range(0, len(locations), _LOCATIONS_IN_A_QUERY):
+            some = locations[start : start + _LOCATIONS_IN_A_QUERY]
+            for location, stamp, key in connection.execute(
+                select(schema.seen).where(schema.seen.c.path.in_(some))
+            ):
+                source = by_location[location]
+                if source.stamp == stamp:
+                    source.learn(Identity(location, key))
+                    source.is_remembered = True
 
 
 def remember_hashes(connection: Connection, sources: Iterable[Source]) -> None:
-    new = [source for source in sources if source.known_sha256 is not None and not source.is_remembered]
-    upsert(
-        connection, schema.seen, [{"path": str(s.path), "stamp": s.stamp, "sha256": s.sha256} for s in new]
-    )
+    """Stores the identities that are known and new. Reads no source."""
+    rows = [
+        {"path": source.location, "stamp": source.stamp, "sha256": source.content_key}
+        for source in sources
+        if source.known_identity is not None and not source.is_remembered
+    ]
+    upsert(connection, schema.seen, rows)

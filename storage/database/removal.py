@@ -4,8 +4,9 @@ from collections.abc import Collection
 
 from sqlalchemy import ColumnElement, Connection, delete, exists, select
 
+from ..sources.counted_file import CountedFile
 from . import schema
-from .versions import CountedFile, in_version
+from .versions import in_version
 
 
 def delete_versions(connection: Connection, model_id: int, numbers: Collection[int]) -> None:

@@ -3,16 +3,16 @@
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from sqlalchemy import Connection, Row, delete, insert, select, update
 
 from ...bayes_core.analysis.drift import Drift
 from ..sources.locations import size_and_stamp
-from ..sources.source import Source
+from ..sources.source import Identity, Source
 from . import schema
 from .bulk import insert_columns, storable
-from .database import now
+from .database import Database, now
 from .saving import upsert
 from .versions import Version
 
@@ -36,6 +36,21 @@ class ScoredFile:
         return sum(column.missing for column in self.drift)
 
 
+class RecordedRun(NamedTuple):
+    """One input that a job scored. The fields are named for their columns."""
+
+    id: int
+    input_path: str
+    input_sha256: str
+    output_path: str
+    draft_path: str | None  # set until the output is published
+
+    @property
+    def identity(self) -> Identity:
+        """The input's."""
+        return Identity(self.input_path, self.input_sha256)
+
+
 def add_runs(
     connection: Connection, version: Version, job: str | None, files: Sequence[ScoredFile], draft: Path
 ) -> None:
@@ -51,8 +66,8 @@ def add_runs(
     rows = [
         shared
         | {
-            "input_path": str(scored.source.path),
-            "input_sha256": scored.source.sha256,
+            "input_path": scored.source.location,
+            "input_sha256": scored.source.content_key,
             "output_path": str(scored.output),
             "row_count": scored.rows,
             "empty_rows": scored.empty_rows,
@@ -85,19 +100,31 @@ def mark_published(connection: Connection, draft: Path) -> None:
     )
 
 
-def runs_of(connection: Connection, job: str) -> Sequence[Any]:
+def runs_of(connection: Connection, job: str) -> list[RecordedRun]:
+    """Oldest first."""
     run = schema.run.c
-    query = select(run.id, run.input_path, run.input_sha256, run.output_path, run.draft_path).where(
-        run.job == job
-    )
-    return connection.execute(query.order_by(run.id)).all()
+    query = select(*(run[name] for name in RecordedRun._fields)).where(run.job == job)
+    return [RecordedRun(*row) for row in connection.execute(query.order_by(run.id))]
 
 
-def output_owners(connection: Connection) -> dict[str, tuple[str, str]]:
-    """Each output ever written, with the path and hash of the input that it was for."""
+def output_owners(connection: Connection) -> dict[str, Identity]:
+    """The location of each output ever written, with the input that it was for."""
     run = schema.run.c
     rows = connection.execute(select(run.output_path, run.input_path, run.input_sha256).order_by(run.id))
-    return {output: (path, sha256) for output, path, sha256 in rows}
+    return {output: Identity(location, key) for output, location, key in rows}
+
+
+def without_outputs(database: Database, sources: Sequence[Source]) -> list[Source]:
+    """The sources that are not our own scored files. Reads none of them."""
+    if not database.exists():
+        return list(sources)
+    with database.reading() as connection:
+        sizes = output_sizes(connection)
+
+    def is_output(source: Source) -> bool:
+        return source.location in sizes and sizes[source.location] in (None, source.size)
+
+    return [source for source in sources if not is_output(source)]
 
 
 def scored_paths(connection: Connection) -> set[str]:

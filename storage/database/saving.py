@@ -10,9 +10,10 @@ from sqlalchemy import Connection, Table, insert, select, update
 from ...bayes_core.errors import TallyflowError
 from ...bayes_core.settings.base import ModelSettings
 from ...configs.reading import ReadOptions
+from ..sources.counted_file import CountedFile
 from . import schema
 from .database import DatabaseUnavailableError, now
-from .versions import CountedFile, Version, find_model, find_version
+from .versions import Version, find_model, find_version
 
 
 def add_version(

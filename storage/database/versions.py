@@ -12,6 +12,7 @@ from ...bayes_core.settings.base import ModelSettings
 from ...bayes_core.settings.classifier import ClassifierSettings
 from ...bayes_core.settings.coin import CoinSettings
 from ...configs.reading import ReadOptions
+from ..sources.counted_file import CountedFile
 from . import schema
 from .codec import from_bytes
 
@@ -35,18 +36,6 @@ class Version:
 
     def __str__(self) -> str:
         return f"{self.model}@{self.number}"
-
-
-@dataclass(frozen=True)
-class CountedFile:
-    path: str
-    sha256: str
-    size: int
-    tally_key: str
-    row_count: int
-    skipped_rows: int
-    data_rows: int = 0  # all but the wholly empty
-    row_order: int = 0  # a checksum of the order of their outcomes
 
 
 def find_model(connection: Connection, name: str) -> Row[Any] | None:

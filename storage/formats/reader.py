@@ -17,7 +17,9 @@ from ...bayes_core.kernels.threads import ordered_map
 from ...bayes_core.limits import MAX_CELL_BYTES, MAX_COLUMNS
 from ...bayes_core.messages import Note, quoted, suggestion
 from ...configs.reading import ReadOptions
-from ..sources.source import FileError, Source, magic_of, partition_of
+from ..sources.errors import SourceError
+from ..sources.locations import magic_of
+from ..sources.source import Source
 from .csv.reading import CsvFile
 from .parquet.reading import ParquetFile
 from .progress import watcher
@@ -61,7 +63,7 @@ class TableReader:
             raise self.error(
                 f"columns share a name: {quoted(twice)}. Rename one, or state --column-names.", where
             )
-        self._partition = {k: v for k, v in partition_of(source.path).items() if fold(k) not in self._by_fold}
+        self._partition = {k: v for k, v in source.partition.items() if fold(k) not in self._by_fold}
         self._by_fold |= {fold(key): key for key in self._partition}
         self.schema = self._file.schema
         for key in self._partition:
@@ -105,11 +107,11 @@ class TableReader:
         needed = [name for name in names if fold(name) not in excused]
         try:
             self.require(needed)
-        except FileError as error:
+        except SourceError as error:
             raise self.error(f"{error.problem} To go on without a column, name it with --absent.") from None
 
-    def error(self, problem: Note, where: str = "") -> FileError:
-        return FileError(self.source.path, problem, where)
+    def error(self, problem: Note, where: str = "") -> SourceError:
+        return SourceError(self.source.path, problem, where)
 
     def map(self, request: ColumnRequest, work: Callable[[Block, pa.RecordBatch], T]) -> Iterator[T]:
         """`work(values, passed)` for each block, on all cores, in the file's order."""
@@ -137,7 +139,7 @@ class TableReader:
             first_row += file.rows_in(groups)
         return parts or [self]
 
-    def _located(self, error: CellError) -> FileError:
+    def _located(self, error: CellError) -> SourceError:
         return self.error(error.problem, f"{self._file.place_of(error.row)}, column {error.column!r}")
 
     def _raw_blocks(self, request: ColumnRequest, is_peek: bool = False) -> Generator[Block, None, None]:
@@ -154,7 +156,7 @@ class TableReader:
                 yield Block(cells.slice(start, rows), first_row + start)
             first_row, empty_rows = first_row + len(cells), empty_rows + empty
             if not is_peek:
-                watcher.get()(self.source.path.name, first_row, self.estimated_rows)
+                watcher.get()(self.source.name, first_row, self.estimated_rows)
         self.empty_rows = empty_rows
 
     def _prepared(self, raw: Block, request: ColumnRequest) -> tuple[Block, pa.RecordBatch]:
@@ -180,9 +182,9 @@ class TableReader:
 def _open(source: Source, wanted: Collection[str], options: ReadOptions) -> CsvFile | ParquetFile:
     magic = magic_of(source.path)
     if not magic:
-        raise FileError(source.path, "it is empty.")
+        raise SourceError(source.path, "it is empty.")
     if magic in _OTHER_FORMATS:
-        raise FileError(source.path, f"it is {_OTHER_FORMATS[magic]}. Save the table as CSV or Parquet.")
+        raise SourceError(source.path, f"it is {_OTHER_FORMATS[magic]}. Save the table as CSV or Parquet.")
     if source.path.suffix.lower() in (".parquet", ".pq") or (
         magic == b"PAR1" and source.path.suffix.lower() != ".csv"
     ):

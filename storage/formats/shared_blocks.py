@@ -52,7 +52,7 @@ def _map_one(table: TableReader, request: ColumnRequest, work: Callable[[SharedB
     def on_block(values: Block, passed: pa.RecordBatch) -> T:
         return work(SharedBlock([table], np.array([len(values.cells)]), values, passed))
 
-    with table.source.hashing():
+    with table.source.being_read():
         yield from table.map(request, on_block)
 
 

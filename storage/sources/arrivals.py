@@ -1,12 +1,12 @@
 """Telling finished files from those still being copied."""
 
 import time
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
+from pathlib import Path
 
 import psutil
 
-from .locations import is_remote
 from .source import Source
 
 SETTLE_SECONDS = 2.0
@@ -17,15 +17,22 @@ def unfinished(sources: Sequence[Source]) -> list[Source]:
 
     Only files written in the last moments are watched, and only for those moments.
     """
-    sources = [source for source in sources if not is_remote(source.path)]  # an object appears whole
-    if not sources:
+    files = {source: file for source in sources if (file := source.local_file) is not None}
+    if not files:
         return []
-    ages = [time.time() - source.path.stat().st_ctime for source in sources if source.path.exists()]
-    time.sleep(min(max(SETTLE_SECONDS - min(ages, default=SETTLE_SECONDS), 0), SETTLE_SECONDS))
+    time.sleep(_seconds_to_settle(files.values()))
     being_written = _open_for_writing()
     return [
-        source for source in sources if str(source.path.resolve()) in being_written or source.has_changed()
+        source
+        for source, file in files.items()
+        if str(file.resolve()) in being_written or source.has_changed()
     ]
+
+
+def _seconds_to_settle(files: Iterable[Path]) -> float:
+    ages = [time.time() - file.stat().st_ctime for file in files if file.exists()]
+    youngest = max(min(ages, default=SETTLE_SECONDS), 0)  # a file server's clock may be ahead of ours
+    return max(SETTLE_SECONDS - youngest, 0)
 
 
 def _open_for_writing() -> set[str]:

@@ -5,12 +5,19 @@ import os
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
-from pathlib import Path
+from functools import lru_cache
+from pathlib import Path, PurePath
 from typing import Any, BinaryIO, cast
+from urllib.parse import unquote
 
 from ...bayes_core.errors import TallyflowError
 
 _URL = re.compile(r"[a-z][a-z0-9+]+://", re.IGNORECASE)
+_URL_WITH_PASSWORD = re.compile(r"[^/]*//[^/]*:[^/]*@")
+_NULL_PARTITION = "__HIVE_DEFAULT_PARTITION__"
+_MAGIC_BYTES = 4
+
+Partition = dict[str, str | None]  # the value of each of some columns
 
 
 def path_of(location: str, base: Path = Path()) -> Path:
@@ -19,7 +26,7 @@ def path_of(location: str, base: Path = Path()) -> Path:
         return base / os.path.expanduser(location)  # noqa: PTH111 (a Path raises on an unknown ~name)
     if location.startswith("file://"):
         return Path(location.removeprefix("file://"))
-    if re.match(r"[^/]*//[^/]*:[^/]*@", location):
+    if _URL_WITH_PASSWORD.match(location):
         raise TallyflowError(
             "A file's URL is stored, so it may not hold a password. Use fsspec's settings for that."
         )
@@ -51,6 +58,26 @@ def shown(path: Path | str) -> str:
     return str(path.relative_to(Path.cwd()) if path.is_relative_to(Path.cwd()) else path)
 
 
+def partition_of(location: str | Path) -> Partition:
+    """The keys of the `key=value` folders directly above a file, outermost first.
+
+    >>> partition_of("sales/year=2024/region=north/part-0.parquet")
+    {'year': '2024', 'region': 'north'}
+    """
+    return dict(_partition_pairs(str(location)))
+
+
+@lru_cache(maxsize=1 << 16)  # an update compares each new file with each counted file that is gone
+def _partition_pairs(location: str) -> tuple[tuple[str, str | None], ...]:
+    pairs = []
+    for folder in PurePath(location).parents:
+        key, equals_sign, value = folder.name.partition("=")
+        if not (key and equals_sign):
+            break
+        pairs.append((unquote(key), None if value == _NULL_PARTITION else unquote(value)))
+    return tuple(reversed(pairs))
+
+
 def is_glob(pattern: str) -> bool:
     return glob.escape(pattern) != pattern
 
@@ -79,6 +106,12 @@ def open_exactly(path: Path) -> BinaryIO:
     """For reads here and there: a remote file would otherwise fetch megabytes ahead of each."""
     remote: Any = path
     return remote.fs.open(remote.path, "rb", cache_type="none") if is_remote(path) else path.open("rb")
+
+
+def magic_of(path: Path) -> bytes:
+    """The first bytes, by which a format is known."""
+    with open_exactly(path) as file:
+        return file.read(_MAGIC_BYTES)
 
 
 @contextmanager

@@ -1,199 +1,181 @@
-"""Finding input files, and telling what they hold without parsing them."""
+"""An input of any kind, as it was when it was found.
 
-import hashlib
-import re
-from collections.abc import Iterable, Iterator
-from concurrent.futures import Future
-from contextlib import contextmanager
-from dataclasses import dataclass
+Outside storage, a source is known only by these:
+
+    location        its key in every ledger
+    shown           how a message names it
+    name, stem      its last part, with and without an extension
+    partition       the columns that its location gives to all its rows
+    stamp           changes whenever the content may have
+    content_key     an opaque digest of the content; reads the source if need be
+    identity        location and content key together; reads the source if need be
+    known_identity  the same, or None if it would take a read
+    learn(identity) take over an identity that another process worked out
+    being_read()    wraps a pass over the rows: identifies the source meanwhile, and checks that it held still
+    has_changed()   since it was found
+
+`identity.py` compares sources with what was counted or scored before, and `finding.py` finds them. A new kind of
+source is a subclass, and a line in `finding.py`.
+"""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
-from threading import Thread
-from urllib.parse import unquote
+from typing import Any, NamedTuple
 
-from ...bayes_core.errors import TallyflowError
-from ...bayes_core.messages import Message, Note, suggestion
-from .locations import expand, is_glob, located, open_exactly, path_of, reaching, shown, size_and_stamp
-
-TABLE_EXTENSION = re.compile(r"\.(parquet|pq|(csv|tsv|psv)(\.gz|\.zst)?)$", re.IGNORECASE)
-_WORTH_A_THREAD = 1 << 22
-_UNFINISHED = (".tmp", ".part", ".partial", ".filepart", ".crdownload", ".crc", "~")
+from .errors import SourceChangingError, SourceError
+from .locations import Partition, shown
 
 
-class FileError(TallyflowError):
-    """One file cannot be used. Others may be fine."""
+class Identity(NamedTuple):
+    """One content at one location."""
 
-    def __init__(self, path: Path, problem: Note, where: str = "") -> None:
-        self.args = (path, problem, where)
-        self.path = path
-        self.problem = problem
-        self.where = where
+    location: str
+    content_key: str
+
+
+class Source(ABC):
+    """Two are equal if they were found at one location with one stamp. It can be sent to another process."""
+
+    def __init__(self, location: str, size: int, stamp: str) -> None:
+        self.location = location
+        self.stamp = stamp
+        # For storage alone. Known without reading, equal for equal contents, and larger once rows are appended.
+        self.size = size
+        self.is_remembered = False  # whether the database already has the content key for this stamp
+        self._content_key: str | None = None
+
+    def __repr__(self) -> str:
+        return f"{type(self).__name__}({self.location!r})"
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Source) and (self.location, self.stamp) == (other.location, other.stamp)
+
+    def __hash__(self) -> int:
+        return hash(self.location)
+
+    @classmethod
+    @abstractmethod
+    def claims(cls, pattern: str) -> bool:
+        """Whether a pattern or a location is written as this kind's are."""
+
+    @classmethod
+    @abstractmethod
+    def find(cls, pattern: str, base: Path, may_be_none: bool) -> list["Source"]:
+        """Those that a pattern stands for, in a fixed order. A relative one starts at `base`."""
+
+    @classmethod
+    @abstractmethod
+    def exists_at(cls, location: str) -> bool: ...
+
+    @classmethod
+    @abstractmethod
+    def found_at(cls, location: str) -> "Source | None":
+        """The one at exactly this location, which is no pattern."""
 
     @property
-    def message(self) -> Message:
-        place = f"{shown(self.path)}, {self.where}" if self.where else shown(self.path)
-        return Message(f"{place}: ", self.problem)
-
-
-class FileChangingError(FileError):
-    """Something is still writing the file."""
-
-
-@dataclass
-class Source:
-    """An input file as it was when it was found."""
-
-    path: Path  # absolute
-    size: int
-    stamp: str  # changes whenever the content may have
-    known_sha256: str | None = None
-    is_remembered: bool = False  # whether the database already has that hash
-
-    @staticmethod
-    def at(path: Path) -> "Source":
-        return Source(located(path), *size_and_stamp(path))
-
-    @property
-    def sha256(self) -> str:
-        if self.known_sha256 is None:
-            self.known_sha256 = self.sha256_of_first(self.size)
-        return self.known_sha256
+    @abstractmethod
+    def name(self) -> str: ...
 
     @property
     def stem(self) -> str:
-        return (
-            TABLE_EXTENSION.sub("", self.path.name)
-            if TABLE_EXTENSION.search(self.path.name)
-            else self.path.stem
-        )
+        return self.name
+
+    @property
+    def shown(self) -> str:
+        return shown(self.location)
+
+    @property
+    def partition(self) -> Partition:
+        return {}
+
+    @property
+    def real_location(self) -> str:
+        """The same through every link to it."""
+        return self.location
+
+    @property
+    def local_file(self) -> Path | None:
+        """The file on this machine that another process could be writing it into."""
+        return None
+
+    @property
+    def content_key(self) -> str:
+        if self._content_key is None:
+            self._content_key = self.key_of_first(self.size)
+        return self._content_key
+
+    @property
+    def identity(self) -> Identity:
+        return Identity(self.location, self.content_key)
+
+    @property
+    def known_identity(self) -> Identity | None:
+        return None if self._content_key is None else self.identity
+
+    def learn(self, identity: Identity) -> None:
+        assert identity.location == self.location
+        self._content_key = identity.content_key
+
+    @abstractmethod
+    def key_of_first(self, size: int) -> str:
+        """The content key that it had at that size, if it has only been appended to since."""
+
+    @abstractmethod
+    def has_changed(self) -> bool:
+        """Whether its stamp is another by now, or it is gone."""
 
     @contextmanager
-    def hashing(self) -> Iterator[None]:
-        """Hash the file on a spare core while the caller reads it, and check that both saw one content."""
-        if self.known_sha256 is None and self.size > _WORTH_A_THREAD:
-            result: Future[str] = Future()
-            Thread(target=self._hash_into, args=[result], daemon=True).start()  # so that Ctrl-C need not wait
+    def being_read(self) -> Iterator[None]:
+        """Afterwards the identity is known, and is that of the rows which the caller read."""
+        with self._identifying():
             yield
-            self.known_sha256 = result.result()
-        else:
-            yield
-            self.known_sha256 = self.sha256
-        self.check_unchanged()
+        if self.has_changed():
+            problem = "it changed while it was being read. Try again once it is complete."
+            raise SourceChangingError(self.location, problem)
 
-    def _hash_into(self, result: Future[str]) -> None:
-        try:
-            result.set_result(self.sha256_of_first(self.size))
-        except OSError as error:
-            result.set_exception(error)
+    @contextmanager
+    def _identifying(self) -> Iterator[None]:
+        yield
+        self.learn(self.identity)
 
-    def sha256_of_first(self, size: int) -> str:
-        digest = hashlib.sha256()
-        with self.path.open("rb") as file:
-            while size and (data := file.read(min(size, 1 << 22))):
-                digest.update(data)
-                size -= len(data)
-        return digest.hexdigest()
+    # TRANSITIONAL: from here to the end of the file.
+    path: Path
+
+    @staticmethod
+    def at(path: Path) -> "Source":
+        from .file_source import FileSource
+
+        return FileSource(path)
+
+    @property
+    def sha256(self) -> str:
+        return self.content_key
+
+    @property
+    def known_sha256(self) -> str | None:
+        return self._content_key
+
+    @known_sha256.setter
+    def known_sha256(self, key: str) -> None:
+        self._content_key = key
+
+    def hashing(self) -> AbstractContextManager[None]:
+        return self.being_read()
 
     def grew_from(self, size: int, sha256: str) -> bool:
-        return self.size > size and self.sha256_of_first(size) == sha256
-
-    def has_changed(self) -> bool:
-        try:
-            return size_and_stamp(self.path)[1] != self.stamp
-        except FileNotFoundError:
-            return True
-
-    def check_unchanged(self) -> None:
-        if self.has_changed():
-            raise FileChangingError(
-                self.path, "it changed while it was being read. Try again once it is complete."
-            )
+        return self.size > size and self.key_of_first(size) == sha256
 
 
-def magic_of(path: Path) -> bytes:
-    with open_exactly(path) as file:
-        return file.read(4)
+FileError = SourceError
+FileChangingError = SourceChangingError
 
 
-def partition_of(path: Path) -> dict[str, str | None]:
-    """The keys of the `key=value` folders directly above a file."""
-    keys: dict[str, str | None] = {}
-    for folder in path.parents:
-        key, is_partition, value = folder.name.partition("=")
-        if not (key and is_partition):
-            break
-        keys = {unquote(key): None if value == "__HIVE_DEFAULT_PARTITION__" else unquote(value)} | keys
-    return keys
+def __getattr__(name: str) -> Any:
+    from importlib import import_module
 
-
-def find_sources(patterns: Iterable[str], base: Path = Path(), may_be_none: bool = False) -> list[Source]:
-    """The files that some names, folders and globs stand for: each once, in the order given."""
-    found: dict[Path, Source] = {}
-    for pattern in patterns:
-        with reaching(pattern):
-            paths = list(_matches(pattern, base))
-            if not paths and not may_be_none:
-                raise TallyflowError(_nothing_at(path_of(pattern, base)))
-            for source in map(Source.at, paths):
-                found.setdefault(source.path.resolve(), source)
-    return list(found.values())
-
-
-def _matches(pattern: str, base: Path) -> Iterator[Path]:
-    named = path_of(pattern, base)
-    paths = [named] if named.exists() else _globbed(pattern, base)
-    for path in paths:
-        if path.is_dir():
-            yield from _tables_in(path)
-        elif path.is_file():
-            yield path
-        elif path.exists():
-            raise FileError(
-                path, "it is a pipe or a device. Save the data as a file, which can be read twice."
-            )
-
-
-def _globbed(pattern: str, base: Path) -> list[Path]:
-    return [path for path in expand(with_any_case_extension(pattern), base) if not _is_marker(path.name)]
-
-
-def with_any_case_extension(pattern: str) -> str:
-    """The glob *.csv also finds WEEK.CSV. A plain name stays as it is."""
-    if not is_glob(pattern):
-        return pattern
-    return TABLE_EXTENSION.sub(lambda extension: _in_either_case(extension[0]), pattern)
-
-
-def _in_either_case(text: str) -> str:
-    return "".join(f"[{c.lower()}{c.upper()}]" if c.isalpha() else c for c in text)
-
-
-def _tables_in(folder: Path) -> Iterator[Path]:
-    for path in sorted(folder.iterdir(), key=lambda path: path.name):
-        if path.is_dir():
-            if "=" in path.name or not _is_marker(path.name):
-                yield from _tables_in(path)
-        elif not _is_marker(path.name) and path.is_file() and _is_table(path):
-            yield path
-
-
-def _is_table(path: Path) -> bool:
-    if path.suffix:
-        return TABLE_EXTENSION.search(path.name) is not None
-    return magic_of(path) == b"PAR1"  # Hive and Athena write Parquet parts with no extension
-
-
-def _is_marker(name: str) -> bool:
-    """Hidden files, markers such as _SUCCESS, Excel's lock files and downloads under way."""
-    is_underscored = name.startswith("_") and not TABLE_EXTENSION.search(name)
-    return is_underscored or name.startswith((".", "~$")) or name.lower().endswith(_UNFINISHED)
-
-
-def _nothing_at(path: Path) -> str:
-    if path.is_dir():
-        return f"The folder {shown(path)} holds no CSV or Parquet file."
-    if is_glob(str(path)):
-        return f"No file matches {shown(path)}."
-    neighbours = sorted(p.name for p in path.parent.glob("*") if TABLE_EXTENSION.search(p.name))
-    return (
-        f"There is no file {shown(path)}. {suggestion(path.name, neighbours) if neighbours else ''}".strip()
-    )
+    homes = {"find_sources": "finding", "with_any_case_extension": "file_search", "partition_of": "locations"}
+    if name not in homes:
+        raise AttributeError(name)
+    return getattr(import_module(f".{homes[name]}", __package__), name)

@@ -12,7 +12,7 @@ import pyarrow as pa
 
 from ....bayes_core.kernels.threads import ordered_map
 from ....configs.reading import ReadOptions
-from ...sources.source import FileError
+from ...sources.errors import SourceError
 from .footer import without_footer
 from .header import find_header
 from .notation import as_plain_numbers, decimal_evidence
@@ -31,14 +31,14 @@ class CsvFile:
         header = find_header(head, wanted, options)
         self._row_length = len(head) / (max(head.count("\n"), head.count("\r")) or 1)
         if header is None:
-            raise FileError(
+            raise SourceError(
                 path, "it is empty." if not options.header_row else "--header-row is past its end."
             )
         self.header = header
         self.schema = pa.schema([(name, pa.string()) for name in header.names])
         if header.has_units_row:
             problem = f"this looks like a row of units. Delete it, or keep it as data with --header-row {header.lines}."
-            raise FileError(path, problem, f"line {header.lines + 1}")
+            raise SourceError(path, problem, f"line {header.lines + 1}")
 
     @property
     def has_decimal_commas(self) -> bool:
@@ -80,7 +80,7 @@ class CsvFile:
             if (lines := lines + count_lines(piece)) > 4 + (self.options.header_row or 0):
                 break
             if len(head) > LONGEST_ROW:
-                raise FileError(self.path, ROW_TOO_LONG, f"line {lines + 1}")
+                raise SourceError(self.path, ROW_TOO_LONG, f"line {lines + 1}")
         if head.count(b"\0") > len(head) // 8:
             raise not_text(self.path, self.options.encoding)
         return head.decode("utf-8-sig", errors="ignore")
@@ -115,10 +115,10 @@ class CsvFile:
                     parse_chunk(chunk, self.header, self.header.names, ())
                     lines += count_lines(chunk)
             except RowError as error:
-                raise FileError(self.path, error.problem, f"line {lines + error.line + 1:,}") from None
+                raise SourceError(self.path, error.problem, f"line {lines + error.line + 1:,}") from None
             except UnicodeDecodeError:
                 raise not_text(self.path, self.options.encoding) from None
-            raise FileError(self.path, "it changed while it was being read.") from None
+            raise SourceError(self.path, "it changed while it was being read.") from None
 
     @cached_property
     def _decimal_marks(self) -> dict[str, str]:
@@ -146,7 +146,7 @@ class CsvFile:
                 return ","
         elif not shown and (delimiter == "," or (delimiter != ";" and "." in cell)):
             return "."
-        raise FileError(
+        raise SourceError(
             self.path,
             f"{cell!r} could have decimals or thousands. State the decimal mark: --decimal . or --decimal ,",
             f"column {name!r}",

@@ -7,8 +7,8 @@ from pathlib import Path
 import pyarrow as pa
 
 from ....configs.reading import ReadOptions
+from ...sources.errors import SourceError
 from ...sources.locations import open_exactly
-from ...sources.source import FileError
 
 LONGEST_ROW = 1 << 23
 ROW_TOO_LONG = f"the row is over {LONGEST_ROW >> 20} MB, the limit. Is a quote left open?"
@@ -42,9 +42,9 @@ def utf8_pieces(path: Path, options: ReadOptions, size: int) -> Iterator[bytes]:
         raise not_text(path, encoding) from None
 
 
-def not_text(path: Path, encoding: str | None) -> FileError:
+def not_text(path: Path, encoding: str | None) -> SourceError:
     what = encoding or "UTF-8, UTF-16 or Windows-1252"
-    return FileError(
+    return SourceError(
         path, f"it is not all {what} text. If it is a CSV file, name its encoding with --encoding."
     )
 
@@ -67,7 +67,7 @@ def _raw_pieces(path: Path, size: int) -> Iterator[bytes]:
         except (OSError, pa.ArrowInvalid) as error:
             if getattr(error, "errno", None):  # the disk's fault, not the file's
                 raise
-            raise FileError(path, f"it is cut off or damaged ({error}).") from None
+            raise SourceError(path, f"it is cut off or damaged ({error}).") from None
 
 
 def _detect_encoding(piece: bytes, path: Path) -> str:

@@ -10,8 +10,8 @@ from typing import Any
 import pyarrow as pa
 import pyarrow.parquet
 
+from ...sources.errors import SourceError
 from ...sources.locations import is_remote, open_exactly
-from ...sources.source import FileError
 from ..csv.parsing import Parsed
 
 BLOCK_ROWS = 1 << 18
@@ -111,7 +111,7 @@ class ParquetFile:
             if getattr(error, "errno", None):  # the disk's fault, not the file's
                 raise
             reason = str(error).splitlines()[0][:200]
-            raise FileError(self.path, f"it is cut off, damaged or not Parquet ({reason})") from None
+            raise SourceError(self.path, f"it is cut off, damaged or not Parquet ({reason})") from None
 
 
 def _is_text(kind: pa.DataType) -> bool:
