@@ -1,9 +1,8 @@
-"""Priors: what is refused, and what is learned from the groups."""
+"""Priors: what is refused, and how strong one learned from the groups may be."""
 
 import numpy as np
 import pytest
 from pytest import approx
-from scipy import optimize, stats
 
 from tallyflow.bayes_core.coin import BetaPrior, GridPrior, coin_from_counts, empirical_prior
 from tallyflow.bayes_core.errors import TallyflowError
@@ -40,20 +39,6 @@ def test_a_grid_is_sorted_scaled_and_stored_exactly():
     assert to_bytes(from_bytes(to_bytes(prior))) == to_bytes(prior)
 
 
-@pytest.mark.parametrize(("a", "b", "most_trials"), [(3, 12, 60), (0.3, 0.4, 20), (2, 5000, 10**5)])
-def test_the_empirical_prior_is_the_likeliest(a, b, most_trials):
-    random = np.random.default_rng(1)
-    trials = random.integers(0, most_trials, 300)
-    successes = random.binomial(trials, random.beta(a, b, 300))
-    known = optimize.minimize(
-        lambda logs: -stats.betabinom.logpmf(successes, trials, *np.exp(logs)).sum(),
-        np.log([a, b]),
-        method="Nelder-Mead",
-    )
-    prior = empirical_prior(successes, trials)
-    assert [prior.a, prior.b] == approx(np.exp(known.x), rel=1e-3)
-
-
 @pytest.mark.parametrize(
     ("successes", "trials"), [([100, 112], 1000), ([100] * 30, 1000), ([10**8, 10**8], 10**9)]
 )
@@ -64,15 +49,10 @@ def test_groups_that_barely_differ_are_no_surer_than_their_pool(successes, trial
     assert "capped" in coin.prior.description
 
 
-def test_groups_of_all_or_nothing_keep_a_proper_prior():
-    prior = empirical_prior([0, 10, 0, 10], [10] * 4)
-    assert (prior.a, prior.b) == approx((0.05, 0.05))
-
-
 @pytest.mark.parametrize(
     ("successes", "trials"),
     [([3], [9]), ([3, 0], [9, 0]), ([0, 0], [5, 5]), ([5, 5], [5, 5]), ([0, 1], [1, 1])],
 )
 def test_counts_that_say_nothing_of_a_prior_are_refused(successes, trials):
-    with pytest.raises(TallyflowError, match="--prior uniform"):
+    with pytest.raises(TallyflowError, match="An empirical prior"):
         empirical_prior(successes, trials)

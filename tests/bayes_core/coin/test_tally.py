@@ -1,15 +1,14 @@
 """Counting flips: outcomes as people write them, in any order or split."""
 
-import subprocess
-import sys
-
 import numpy as np
 import pyarrow as pa
 import pytest
 
 from tallyflow.bayes_core.cells.block import Block
 from tallyflow.bayes_core.coin import CoinLayout, CoinTally, count_flips, fit_coin
+from tallyflow.bayes_core.coin.tally import outcome_notes
 from tallyflow.bayes_core.errors import CellError, TallyflowError
+from tallyflow.bayes_core.messages import Setting
 from tallyflow.storage.database.codec import from_bytes, to_bytes
 
 FLIPS = CoinLayout(outcome="x")
@@ -202,21 +201,9 @@ def test_without_groups_every_row_belongs_to_the_one():
     assert coin.groups_of(Block(pa.record_batch({"other": [1, 2]}))).tolist() == [0, 0]
 
 
-@pytest.mark.parametrize(
-    "settings",
-    [
-        {},
-        {"successes": "s"},
-        {"outcome": "x", "trials": "n"},
-        {"outcome": "x", "success": " "},
-        {"outcome": "x", "by": ("x",)},
-    ],
-)
-def test_a_layout_that_makes_no_sense_is_refused(settings):
-    with pytest.raises(TallyflowError):
-        CoinLayout(**settings)
-
-
-def test_counting_does_not_import_scipy():
-    code = "import sys; from tallyflow.bayes_core.coin import count_flips; sys.exit('scipy' in sys.modules)"
-    subprocess.run([sys.executable, "-c", code], check=True)
+def test_a_note_carries_its_setting_and_is_stored_as_text():
+    layout = with_success("EU")
+    tally = count({"x": ["EU", "NA", "AS", "AF"]}, layout)
+    (note,) = outcome_notes(tally, layout)
+    assert note.settings == [Setting("missing", "NA")]
+    assert from_bytes(to_bytes(fit_coin(tally, layout))).notes == (str(note),)

@@ -8,7 +8,14 @@ from pytest import approx
 from scipy import stats
 from scipy.special import betainc, betaln, expit
 
-from tallyflow.bayes_core.coin import JEFFREYS, BetaPrior, GridPrior, coin_from_counts, compare_groups
+from tallyflow.bayes_core.coin import (
+    JEFFREYS,
+    BetaPrior,
+    CoinLayout,
+    GridPrior,
+    coin_from_counts,
+    compare_groups,
+)
 from tallyflow.bayes_core.errors import TallyflowError
 
 BILLION = 10**9
@@ -151,7 +158,7 @@ def test_the_conclusion_says_what_best_meant(counts, lower_is_better, words):
 
 
 def test_what_cannot_be_compared_is_refused():
-    with pytest.raises(TallyflowError, match="--by"):
+    with pytest.raises(TallyflowError, match="one group"):
         compare_groups(coin_from_counts(1, 2))
     with pytest.raises(TallyflowError, match="Did you mean 'control'"):
         compare_groups(coin_from_counts({"control": (1, 2), "test": (1, 3)}), baseline="contrl")
@@ -164,3 +171,17 @@ def test_lift_of_a_sure_rate_over_a_vague_one():
     lift = compare_groups(coin, baseline=0).lift
     ratios = 1 + np.array([lift.lower[1], lift.median[1], lift.upper[1]])
     assert stats.beta(0.01, 6.01).sf(coin.mean[1] / ratios) == approx([0.025, 0.5, 0.975], abs=1e-7)
+
+
+@pytest.mark.parametrize(("outcome", "known"), [("retention_1", 0.037206), ("retention_7", 0.000777)])
+def test_cookie_cats(fit_published, outcome, known):
+    coin = fit_published("cookie_cats.csv", CoinLayout(("version",), outcome))
+    assert compare_groups(coin).p_best[coin.index_of("gate_40")] == approx(known, abs=5e-7)
+
+
+def test_batting_averages(fit_published):
+    layout = CoinLayout(("playerID",), successes="H", trials="AB")
+    coin = fit_published("lahman_career_2013.csv", layout, BetaPrior(78.661, 224.875))
+    jeter = coin.index_of("jeterde01")
+    assert (coin.lower[jeter], coin.upper[jeter]) == approx((0.302, 0.320), abs=5e-4)
+    assert coin.label(compare_groups(coin).ranking[0]) == "hornsro01"
