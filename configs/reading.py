@@ -37,15 +37,18 @@ class ReadOptions(Settings):
 
     def after(self, training: "ReadOptions") -> "ReadOptions":
         """These options, for a model that was trained under those."""
-        options = self.model_copy(update={"missing": tuple(dict.fromkeys(training.missing + self.missing))})
+        missing = tuple(dict.fromkeys(training.missing + self.missing))
+        options = self.model_copy(update={"missing": missing})
         options._training = training
         return options
 
     @property
     def code_page(self) -> str:
         """The encoding of a file that is not Unicode."""
-        usual = self._training and self._training.encoding
-        return usual if usual and "utf" not in usual.lower() else "cp1252"
+        in_training = None if self._training is None else self._training.encoding
+        if in_training and "utf" not in in_training.lower():
+            return in_training
+        return "cp1252"
 
     @property
     def expects_decimal_commas(self) -> bool:

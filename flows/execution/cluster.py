@@ -6,12 +6,16 @@ from typing import Any, TypeVar
 
 from ...bayes_core.errors import TallyflowError
 from ...bayes_core.kernels.threads import windowed_map
+from ...bayes_core.messages import Setting
 from ...storage.formats.reader import TableReader
 
 A = TypeVar("A")
 B = TypeVar("B")
 
-PART_ROWS = 8_000_000
+PART_ROWS = 8_000_000  # of a table, in one task
+_TASKS_FOR_A_THREAD = 2  # in flight, so that no worker waits for its next
+_SECONDS_TO_CONNECT = 10
+_SECONDS_FOR_A_WORKER = 60  # a cluster may be starting its first
 
 
 def map_on(scheduler: str | None, work: Callable[[A], B], items: Iterable[A]) -> Iterator[B]:
@@ -19,13 +23,12 @@ def map_on(scheduler: str | None, work: Callable[[A], B], items: Iterable[A]) ->
     if scheduler is None:
         return map(work, items)
     client = _client(scheduler)
-    return _reporting_losses(
-        windowed_map(client.get_executor(pure=False), work, items, 2 * sum(client.nthreads().values()))
-    )
+    in_flight = _TASKS_FOR_A_THREAD * sum(client.nthreads().values())
+    return _reporting_losses(windowed_map(client.get_executor(pure=False), work, items, in_flight))
 
 
 def parts_of(table: TableReader) -> list[TableReader]:
-    """On a cluster, a large Parquet file is shared out by row groups."""
+    """On a cluster, a large table is shared out, if its format can be read in parts."""
     return [table] if table.options.scheduler is None else table.split(PART_ROWS)
 
 
@@ -34,10 +37,12 @@ def _client(scheduler: str) -> Any:
     try:
         from distributed import Client
     except ImportError:
-        raise TallyflowError("--scheduler needs Dask: install Tallyflow with the `cluster` extra.") from None
+        raise TallyflowError(
+            Setting("scheduler"), " needs Dask: install Tallyflow with the `cluster` extra."
+        ) from None
     try:
-        client = Client(scheduler, timeout=10, set_as_default=False)
-        client.wait_for_workers(1, timeout=60)
+        client = Client(scheduler, timeout=_SECONDS_TO_CONNECT, set_as_default=False)
+        client.wait_for_workers(1, timeout=_SECONDS_FOR_A_WORKER)
     except (OSError, ValueError) as error:
         raise TallyflowError(f"No Dask scheduler with a worker answers at {scheduler}: {error}") from None
     return client

@@ -8,26 +8,32 @@ from .evaluations import log_losses
 from .runs import moved_columns
 from .versions import aliases_of, find_version
 
+# Lengths of a time as text. SQLite gives text and PostgreSQL a datetime, and `str` spells both alike.
+_TO_THE_SECOND = len("2025-01-31 12:00:00")
+_TO_THE_MINUTE = len("2025-01-31 12:00")
+
 
 def list_models(connection: Connection) -> list[dict[str, Any]]:
     rows = connection.execute(text("SELECT * FROM models ORDER BY model")).mappings()
-    return [dict(row) | {"trained_at": str(row["trained_at"])[:19]} for row in rows]
+    return [dict(row) | {"trained_at": str(row["trained_at"])[:_TO_THE_SECOND]} for row in rows]
 
 
 def list_versions(connection: Connection, name: str) -> list[dict[str, Any]]:
     current = find_version(connection, name)
-    aliases, losses = aliases_of(connection, current.model_id), log_losses(connection, current.model_id)
+    aliases = aliases_of(connection, current.model_id)
+    losses = log_losses(connection, current.model_id)
     query = text("SELECT * FROM versions WHERE model = :name ORDER BY version")
     return [
         {
             "version": row.version,
             "aliases": sorted(alias for alias, number in aliases.items() if number == row.version),
-            "created_at": str(row.created_at)[:19],
+            "created_at": str(row.created_at)[:_TO_THE_SECOND],
             "action": row.action,
             "parent": row.parent,
             "files": row.file_count,
             "rows": row.row_count,
-            **{f"{key}_log_loss": losses.get(row.version, {}).get(key) for key in ("held_out", "evaluated")},
+            "held_out_log_loss": losses.get(row.version, {}).get("held_out"),
+            "evaluated_log_loss": losses.get(row.version, {}).get("evaluated"),
         }
         for row in connection.execute(query, {"name": current.model})
     ]
@@ -38,6 +44,9 @@ def list_scoring_runs(connection: Connection, name: str, last: int) -> list[dict
     query = text("SELECT * FROM scoring_runs WHERE model = :name ORDER BY run DESC LIMIT :last")
     return [
         dict(row)
-        | {"finished_at": str(row["finished_at"])[:16], "moved": moved_columns(connection, row["run"])}
+        | {
+            "finished_at": str(row["finished_at"])[:_TO_THE_MINUTE],
+            "moved": moved_columns(connection, row["run"]),
+        }
         for row in connection.execute(query, {"name": name, "last": last}).mappings().all()
     ]

@@ -7,10 +7,11 @@ from contextlib import closing, contextmanager
 from datetime import UTC, datetime
 from pathlib import Path
 
-from sqlalchemy import Connection, func, inspect, select
+from sqlalchemy import Connection, Inspector, func, inspect, select
 from sqlalchemy.exc import DBAPIError, OperationalError
 
 from ...bayes_core.errors import TallyflowError
+from ...bayes_core.messages import Setting
 from ..sources.locations import shown
 from . import schema
 from .engines import database_url, postgresql_engine, sqlite_engine
@@ -18,6 +19,9 @@ from .views import create_views
 
 FORMAT_TABLE = "tf_format"
 FORMATS = ("0001",)  # the migrations, oldest first. Listing them here spares importing Alembic
+
+_LOCK_KEY_BYTES = 8  # PostgreSQL's advisory locks are named by a 64-bit integer
+_OWNER_ONLY = 0o600
 
 
 class DatabaseError(TallyflowError):
@@ -35,14 +39,19 @@ def now() -> datetime:
 class Database:
     """Nothing is created until something is written."""
 
+    path: Path | None  # SQLite's file, or None for PostgreSQL
+    name: str  # for messages, with no password
+
     def __init__(self, location: str | Path | None = None, base: Path = Path()) -> None:
         url = database_url(None if location is None else str(location), base)
-        self.path = Path(url.database or "") if url.drivername == "sqlite" else None
-        if self.path is None:
-            self.name = url.set(drivername="postgresql", query={}).render_as_string(hide_password=True)
-        else:
+        if url.drivername == "sqlite":
+            self.path = Path(url.database or "")
             self.name = shown(self.path)
-        self._engine = postgresql_engine(url) if self.path is None else sqlite_engine(self.path)
+            self._engine = sqlite_engine(self.path)
+        else:
+            self.path = None
+            self.name = url.set(drivername="postgresql", query={}).render_as_string(hide_password=True)
+            self._engine = postgresql_engine(url)
         self._is_ready = False
 
     def __repr__(self) -> str:
@@ -59,7 +68,9 @@ class Database:
     def require(self) -> None:
         if not self.exists():
             raise DatabaseError(
-                f"There is no models database at {self.name}. Train a model first, or give --db."
+                f"There is no models database at {self.name}. Train a model first, or give ",
+                Setting("db"),
+                ".",
             )
 
     @contextmanager
@@ -82,7 +93,7 @@ class Database:
     @contextmanager
     def lock(self, name: str) -> Iterator[None]:
         """Waits until no other process holds `name`. A lock dies with its process."""
-        digest = hashlib.sha256(name.encode()).digest()[:8]
+        digest = hashlib.sha256(name.encode()).digest()[:_LOCK_KEY_BYTES]
         if self.path is None:
             with self._connection() as connection:
                 connection.execute(select(func.pg_advisory_lock(int.from_bytes(digest, signed=True))))
@@ -117,31 +128,28 @@ class Database:
             cause = error.orig if isinstance(error, DBAPIError) else error
             if getattr(cause, "sqlite_errorcode", None) == sqlite3.SQLITE_NOTADB:
                 raise self._not_ours() from None
-            may_pass = isinstance(error, OperationalError | sqlite3.OperationalError)
             reason = str(cause).strip().partition("\n")[0]
-            raise (DatabaseUnavailableError if may_pass else DatabaseError)(
-                f"{self.name}: {reason}"
-            ) from None
+            if isinstance(error, OperationalError | sqlite3.OperationalError):
+                raise DatabaseUnavailableError(f"{self.name}: {reason}") from None
+            raise DatabaseError(f"{self.name}: {reason}") from None
 
     @contextmanager
     def _transaction(self, connection: Connection) -> Iterator[None]:
-        connection.info["writes"] = True
+        connection.info["writes"] = True  # SQLite's engine then takes the write lock at once
         with connection.begin():
             yield
 
     def _format(self) -> str | None:
+        """The last migration that it has had, or None if it has not been created."""
         if self.path is not None and not self.path.exists():
             return None
         if self.path is not None and self.path.is_dir():
             raise DatabaseError(f"{self.name} is a folder. Name a database file in it.")
         with self._connection() as connection:
             inspector = inspect(connection)
-            tables = inspector.get_table_names()
-            if FORMAT_TABLE not in tables:
+            if FORMAT_TABLE not in inspector.get_table_names():
                 # A PostgreSQL database may hold a team's other tables. A file is ours alone.
-                if self.path is not None and (
-                    tables or inspector.get_view_names() or self.path.stat().st_size == 1
-                ):
+                if self.path is not None and _holds_anything(self.path, inspector):
                     raise self._not_ours()
                 return None
             found = connection.exec_driver_sql(f"SELECT version_num FROM {FORMAT_TABLE}").scalar()
@@ -153,23 +161,37 @@ class Database:
 
     def _not_ours(self) -> DatabaseError:
         return DatabaseError(
-            f"{self.name} is not a Tallyflow database, so it is left alone. Choose another --db."
+            f"{self.name} is not a Tallyflow database, so it is left alone. Choose another ",
+            Setting("db"),
+            ".",
         )
 
     def _upgrade(self) -> None:
         with self.lock("format"):  # also since switching a file to WAL fails when several try at once
             if self.path is not None and not self.path.exists():
-                self.path.touch(0o600)
-            if (found := self._format()) != FORMATS[-1]:
-                with self._connection() as connection:
-                    if self.path is not None:
-                        with closing(connection.connection.cursor()) as cursor:
-                            cursor.execute("PRAGMA journal_mode = WAL")
-                            # With them on, altering a table deletes its children.
-                            cursor.execute("PRAGMA foreign_keys = OFF")
-                    with self._transaction(connection):
-                        (_create if found is None else _migrate)(connection)
+                self.path.touch(_OWNER_ONLY)
+            found = self._format()  # another process may have upgraded it while we waited
+            if found != FORMATS[-1]:
+                self._bring_up_from(found)
         self._is_ready = True
+
+    def _bring_up_from(self, found: str | None) -> None:
+        with self._connection() as connection:
+            if self.path is not None:
+                with closing(connection.connection.cursor()) as cursor:
+                    cursor.execute("PRAGMA journal_mode = WAL")
+                    # With them on, altering a table deletes its children.
+                    cursor.execute("PRAGMA foreign_keys = OFF")
+            with self._transaction(connection):
+                if found is None:
+                    _create(connection)
+                else:
+                    _migrate(connection)
+
+
+def _holds_anything(path: Path, inspector: Inspector) -> bool:
+    is_one_byte = path.stat().st_size == 1  # which SQLite takes for an empty database
+    return is_one_byte or bool(inspector.get_table_names() or inspector.get_view_names())
 
 
 def _create(connection: Connection) -> None:

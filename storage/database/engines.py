@@ -13,27 +13,22 @@ from ...bayes_core.errors import TallyflowError
 from ..sources.locations import path_of
 
 _WAIT_SECONDS = 3600  # for another writer, which may be storing millions of counts
+_SECONDS_TO_CONNECT = 10
+# Also a mistyped URL, which must not become the name of a file with a password in it.
+_LOOKS_LIKE_A_URL = re.compile(r"[\w+]{2,}:/|.*password=")
 
 
 def database_url(location: str | None, base: Path = Path()) -> URL:
     """A path is relative to `base`, unless it comes from TALLYFLOW_DB."""
-    if location is None and (location := os.environ.get("TALLYFLOW_DB")):
+    if location is None and os.environ.get("TALLYFLOW_DB"):
+        location = os.environ["TALLYFLOW_DB"]
         base = Path()
     location = location or "tallyflow.db"
-    if not re.match(r"[\w+]{2,}:/|.*password=", location):
-        return URL.create("sqlite", database=str(path_of(location, base).resolve()))
-    try:
-        url = make_url(location)
-    except (ArgumentError, ValueError):
-        url = None
-    # With an unescaped @ in it, part of the password would be taken for the host and shown in errors.
-    if url is None or ("@" in f"{url.host}{url.database}" and url.drivername != "sqlite"):
-        raise TallyflowError(
-            "The database URL cannot be read. Write postgresql://USER:PASSWORD@HOST/NAME, "
-            "with %40 for each @ in the password."
-        ) from None
+    if not _LOOKS_LIKE_A_URL.match(location):
+        return _sqlite_url(path_of(location, base))
+    url = _parsed(location)
     if url.get_backend_name() == "sqlite" and url.database:
-        return URL.create("sqlite", database=str((base / url.database).resolve()))
+        return _sqlite_url(base / url.database)
     if url.get_backend_name() not in ("postgres", "postgresql"):
         raise TallyflowError("The database must be a SQLite file or a postgresql:// URL.")
     return url.set(drivername="postgresql+psycopg")
@@ -64,10 +59,31 @@ def sqlite_engine(path: Path) -> Engine:
 
 
 def postgresql_engine(url: URL) -> Engine:
-    timeout: dict[str, Any] = {} if "connect_timeout" in url.query else {"connect_timeout": 10}
+    timeout: dict[str, Any] = (
+        {} if "connect_timeout" in url.query else {"connect_timeout": _SECONDS_TO_CONNECT}
+    )
     try:
         return create_engine(url, poolclass=NullPool, hide_parameters=True, connect_args=timeout)
     except ImportError:
         raise TallyflowError(
             "PostgreSQL needs its driver: install Tallyflow with the `postgres` extra."
         ) from None
+
+
+def _sqlite_url(path: Path) -> URL:
+    return URL.create("sqlite", database=str(path.resolve()))
+
+
+def _parsed(location: str) -> URL:
+    unreadable = TallyflowError(
+        "The database URL cannot be read. Write postgresql://USER:PASSWORD@HOST/NAME, "
+        "with %40 for each @ in the password."
+    )
+    try:
+        url = make_url(location)
+    except (ArgumentError, ValueError):
+        raise unreadable from None
+    # With an unescaped @ in it, part of the password would be taken for the host and shown in errors.
+    if url.drivername != "sqlite" and "@" in f"{url.host}{url.database}":
+        raise unreadable
+    return url

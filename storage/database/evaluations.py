@@ -13,9 +13,13 @@ from . import schema
 from .bulk import storable
 from .database import now
 
-HELD_OUT = "held out"
+HELD_OUT = (
+    "held out"  # the source of the estimate that training makes. Others are locations, one on each line
+)
 _OVERALL = ("log_loss", "base_rate_log_loss", "accuracy", "auc", "brier", "calibration_error")
 _ESTIMATED = ("log_loss", "standard_error", "accuracy", "base_rate_log_loss", "plain_log_loss")
+
+_Figure = tuple[str, str | None, float | None]  # a name, the class that it is about if any, and a value
 
 
 def add_assessment(connection: Connection, version_id: int, assessment: Assessment) -> None:
@@ -28,23 +32,25 @@ def add_assessment(connection: Connection, version_id: int, assessment: Assessme
 
 
 def add_evaluation(connection: Connection, version_id: int, paths: Sequence[str], metrics: Metrics) -> None:
-    figures = [(name, None, getattr(metrics, name)) for name in _OVERALL]
-    figures += [
-        (name, storable(c.label), getattr(c, name))
-        for c in metrics.classes
-        for name in ("precision", "recall")
-    ]
+    figures: list[_Figure] = [(name, None, getattr(metrics, name)) for name in _OVERALL]
+    for of_class in metrics.classes:
+        label = storable(of_class.label)
+        figures += [("precision", label, of_class.precision), ("recall", label, of_class.recall)]
     _add(connection, version_id, "\n".join(paths), metrics.rows, figures, json.dumps(asdict(metrics)))
 
 
 def latest_metrics(connection: Connection, version_id: int) -> tuple[list[str], Metrics] | None:
     """The files and results of the version's last evaluation."""
     evaluation = schema.evaluation.c
-    query = select(evaluation.source, evaluation.details).where(evaluation.version_id == version_id)
-    row = connection.execute(
-        query.where(evaluation.details.is_not(None)).order_by(evaluation.id.desc())
-    ).first()
-    return None if row is None else (row.source.split("\n"), TypeAdapter(Metrics).validate_json(row.details))
+    query = (
+        select(evaluation.source, evaluation.details)
+        .where(evaluation.version_id == version_id, evaluation.details.is_not(None))
+        .order_by(evaluation.id.desc())
+    )
+    row = connection.execute(query).first()
+    if row is None:
+        return None
+    return row.source.split("\n"), TypeAdapter(Metrics).validate_json(row.details)
 
 
 def evaluated_paths(connection: Connection) -> set[str]:
@@ -56,7 +62,9 @@ def evaluated_paths(connection: Connection) -> set[str]:
 
 def log_losses(connection: Connection, model_id: int) -> dict[int, dict[str, float]]:
     """For each version number, its `held_out` estimate and the result that was last `evaluated`."""
-    evaluation, metric, version = schema.evaluation.c, schema.metric.c, schema.version.c
+    evaluation = schema.evaluation.c
+    metric = schema.metric.c
+    version = schema.version.c
     query = (
         select(version.number, evaluation.source, metric.value)
         .select_from(schema.version.join(schema.evaluation).join(schema.metric))
@@ -65,7 +73,8 @@ def log_losses(connection: Connection, model_id: int) -> dict[int, dict[str, flo
     )
     losses: dict[int, dict[str, float]] = {}
     for number, source, value in connection.execute(query):
-        losses.setdefault(number, {})["held_out" if source == HELD_OUT else "evaluated"] = value
+        origin = "held_out" if source == HELD_OUT else "evaluated"
+        losses.setdefault(number, {})[origin] = value
     return losses
 
 
@@ -74,7 +83,7 @@ def _add(
     version_id: int,
     source: str,
     rows: int,
-    figures: Sequence[tuple[str, str | None, float | None]],
+    figures: Sequence[_Figure],
     details: str | None,
 ) -> None:
     row = {

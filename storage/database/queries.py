@@ -11,6 +11,8 @@ from .views import VIEWS
 
 _READS = (sqlite3.SQLITE_SELECT, sqlite3.SQLITE_READ, sqlite3.SQLITE_FUNCTION, sqlite3.SQLITE_RECURSIVE)
 _READING_PRAGMAS = ("table_info", "table_xinfo", "table_list", "index_list", "integrity_check", "quick_check")
+# In the errors of SQLite and of PostgreSQL.
+_SIGNS_OF_A_REFUSED_WRITE = ("authoriz", "read-only", "readonly", "because it is a view", "may not be")
 _READ_ONLY = "`sql` only reads. Models change through train, update, forget, promote and prune."
 
 
@@ -22,7 +24,7 @@ def query(database: Database, sql: str) -> Iterator[tuple[list[str], Iterator[Se
         with closing(driver.cursor()) as cursor:
             try:
                 if database.path is None:
-                    # A prepared statement is one, so none can follow a COMMIT.
+                    # Only a single statement can be prepared, so no write can follow a COMMIT.
                     cursor.execute(sql, prepare=True)
                 else:
                     driver.execute("PRAGMA query_only = ON")
@@ -46,9 +48,7 @@ def _authorize(action: int, subject: str | None, *_: str | None) -> int:
 
 
 def _explained(reason: str) -> str:
-    if any(
-        sign in reason for sign in ("authoriz", "read-only", "readonly", "because it is a view", "may not be")
-    ):
+    if any(sign in reason for sign in _SIGNS_OF_A_REFUSED_WRITE):
         return _READ_ONLY
     if reason.startswith(("no such table", "relation")):
         return f"The query failed: {reason}. The views are {', '.join(view.name for view in VIEWS)}."

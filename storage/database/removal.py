@@ -5,12 +5,15 @@ from collections.abc import Collection
 from sqlalchemy import ColumnElement, Connection, delete, exists, select
 
 from ..sources.counted_file import CountedFile
+from ..sources.source import Identity
 from . import schema
 from .versions import in_version
 
 
 def delete_versions(connection: Connection, model_id: int, numbers: Collection[int]) -> None:
-    version, file, tally = schema.version.c, schema.file.c, schema.tally.c
+    version = schema.version.c
+    file = schema.file.c
+    tally = schema.tally.c
     for number in numbers:
         connection.execute(
             delete(schema.version).where(version.model_id == model_id, version.number == number)
@@ -30,32 +33,35 @@ def delete_mentions(
     connection: Connection, model: str, model_id: int, files: Collection[CountedFile]
 ) -> None:
     """The model's evaluations and scoring runs that name these files, and records of their failures."""
-    evaluation, run = schema.evaluation.c, schema.run.c
+    evaluation = schema.evaluation.c
+    run = schema.run.c
     own_versions = select(schema.version.c.id).where(schema.version.c.model_id == model_id)
     for file in files:
-        names_it = ("\n" + evaluation.source + "\n").contains(f"\n{file.path}\n", autoescape=True)
+        names_it = ("\n" + evaluation.source + "\n").contains(f"\n{file.location}\n", autoescape=True)
         connection.execute(delete(schema.evaluation).where(evaluation.version_id.in_(own_versions), names_it))
-        connection.execute(delete(schema.run).where(run.model == model, run.input_sha256 == file.sha256))
-        connection.execute(delete(schema.failure).where(schema.failure.c.path == file.path))
+        connection.execute(delete(schema.run).where(run.model == model, run.input_sha256 == file.content_key))
+        connection.execute(delete(schema.failure).where(schema.failure.c.path == file.location))
 
 
 def versions_holding(connection: Connection, model_id: int, files: Collection[CountedFile]) -> set[int]:
-    version, file = schema.version.c, schema.file.c
-    wanted = {(counted.path, counted.sha256) for counted in files}
+    """The numbers of the model's versions that count any of these files."""
+    version = schema.version.c
+    file = schema.file.c
+    wanted = {counted.identity for counted in files}
     query = select(version.number, file.path, file.sha256).where(
         version.model_id == model_id,
         in_version(model_id, version.number),
-        file.path.in_({path for path, _ in wanted}),
+        file.path.in_({identity.location for identity in wanted}),
     )
-    return {number for number, path, sha256 in connection.execute(query) if (path, sha256) in wanted}
+    return {
+        number for number, location, key in connection.execute(query) if Identity(location, key) in wanted
+    }
 
 
 def models_holding(connection: Connection, files: Collection[CountedFile]) -> list[str]:
-    query = (
-        select(schema.model.c.name)
-        .join(schema.file)
-        .where(schema.file.c.sha256.in_({f.sha256 for f in files}))
-    )
+    """The names of the models that count any of these contents, at whatever location."""
+    keys = {file.content_key for file in files}
+    query = select(schema.model.c.name).join(schema.file).where(schema.file.c.sha256.in_(keys))
     return sorted(set(connection.scalars(query)))
 
 

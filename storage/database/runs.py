@@ -2,13 +2,12 @@
 
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Any, NamedTuple
 
 from sqlalchemy import Connection, Row, delete, insert, select, update
 
 from ...bayes_core.analysis.drift import Drift
-from ..sources.locations import size_and_stamp
+from ..destinations.destination import SealedDraft
 from ..sources.source import Identity, Source
 from . import schema
 from .bulk import insert_columns, storable
@@ -19,8 +18,10 @@ from .versions import Version
 
 @dataclass(frozen=True)
 class ScoredFile:
+    """What scoring one input came to."""
+
     source: Source
-    output: Path
+    output: str  # the destination's location
     rows: int
     empty_rows: int
     drift: list[Drift]
@@ -52,15 +53,15 @@ class RecordedRun(NamedTuple):
 
 
 def add_runs(
-    connection: Connection, version: Version, job: str | None, files: Sequence[ScoredFile], draft: Path
+    connection: Connection, version: Version, job: str | None, files: Sequence[ScoredFile], draft: SealedDraft
 ) -> None:
-    """Recorded before the output has its name, so that a crash in between can be finished, not repeated."""
+    """Recorded before the output is published, so that a crash in between can be finished, not repeated."""
     shared = {
         "model": version.model,
         "number": version.number,
         "job": job,
-        "output_size": None if draft.is_dir() else size_and_stamp(draft)[0],
-        "draft_path": str(draft),
+        "output_size": draft.size,
+        "draft_path": draft.location,
         "finished_at": now(),
     }
     rows = [
@@ -68,7 +69,7 @@ def add_runs(
         | {
             "input_path": scored.source.location,
             "input_sha256": scored.source.content_key,
-            "output_path": str(scored.output),
+            "output_path": scored.output,
             "row_count": scored.rows,
             "empty_rows": scored.empty_rows,
             "unseen_cells": scored.unseen_cells,
@@ -80,6 +81,10 @@ def add_runs(
     ids = connection.scalars(
         insert(schema.run).returning(schema.run.c.id, sort_by_parameter_order=True), rows
     )
+    _add_drift(connection, list(ids), files)
+
+
+def _add_drift(connection: Connection, ids: Sequence[int], files: Sequence[ScoredFile]) -> None:
     drifts = [drift for scored in files for drift in scored.drift]
     insert_columns(
         connection,
@@ -87,16 +92,16 @@ def add_runs(
         run_id=[run_id for run_id, scored in zip(ids, files, strict=True) for _ in scored.drift],
         position=[position for scored in files for position in range(len(scored.drift))],
         column_name=[drift.column for drift in drifts],
-        **{
-            name: [getattr(drift, name) for drift in drifts]
-            for name in ("psi", "missing_share", "unseen_share", "has_moved")
-        },
+        psi=[drift.psi for drift in drifts],
+        missing_share=[drift.missing_share for drift in drifts],
+        unseen_share=[drift.unseen_share for drift in drifts],
+        has_moved=[drift.has_moved for drift in drifts],
     )
 
 
-def mark_published(connection: Connection, draft: Path) -> None:
+def mark_published(connection: Connection, draft_location: str) -> None:
     connection.execute(
-        update(schema.run).where(schema.run.c.draft_path == str(draft)).values(draft_path=None)
+        update(schema.run).where(schema.run.c.draft_path == draft_location).values(draft_path=None)
     )
 
 
@@ -139,12 +144,14 @@ def output_sizes(connection: Connection) -> dict[str, int | None]:
 
 
 def moved_columns(connection: Connection, run_id: int) -> dict[str, float]:
+    """Each with its population stability index, largest first."""
     drift = schema.drift.c
     query = select(drift.column_name, drift.psi).where(drift.run_id == run_id, drift.has_moved)
     return {row.column_name: row.psi for row in connection.execute(query.order_by(drift.psi.desc()))}
 
 
 def failures_of(connection: Connection, job: str) -> dict[str, Row[Any]]:
+    """By the location of the source that failed."""
     return {
         row.path: row for row in connection.execute(select(schema.failure).where(schema.failure.c.job == job))
     }

@@ -29,6 +29,10 @@ def add_version(
     summed_tally: bytes,
     fitted: bytes,
 ) -> Version:
+    """The model's next version; a model of that name is started if there is none. No alias moves.
+
+    `new_tallies` are the encoded tallies, by key, of those files whose tallies may not be stored yet.
+    """
     model = find_model(connection, name)
     if model is None:
         row = {"name": name, "kind": settings.model_kind, "last_number": 0}
@@ -71,14 +75,13 @@ def set_alias(connection: Connection, version: Version, alias: str) -> None:
 
 
 def upsert(connection: Connection, table: Table, rows: Sequence[Mapping[str, Any]]) -> None:
-    if rows:
-        statement = import_module(f"sqlalchemy.dialects.{connection.dialect.name}").insert(table)
-        changes = {
-            column.name: statement.excluded[column.name] for column in table.c if not column.primary_key
-        }
-        connection.execute(
-            statement.on_conflict_do_update(index_elements=table.primary_key, set_=changes), rows
-        )
+    """Insert the rows, each in place of any that has its primary key."""
+    if not rows:
+        return
+    dialect = import_module(f"sqlalchemy.dialects.{connection.dialect.name}")
+    statement = dialect.insert(table)
+    changes = {column.name: statement.excluded[column.name] for column in table.c if not column.primary_key}
+    connection.execute(statement.on_conflict_do_update(index_elements=table.primary_key, set_=changes), rows)
 
 
 def _add_tallies(
@@ -102,11 +105,11 @@ def _set_files(connection: Connection, model_id: int, number: int, files: Sequen
     query = select(file.path, file.tally_key, file.id).where(
         file.model_id == model_id, file.removed_in.is_(None)
     )
-    before = {(path, key): row_id for path, key, row_id in connection.execute(query)}
-    added = [new for new in files if before.pop((new.path, new.tally_key), None) is None]
-    for row_id in before.values():
-        connection.execute(update(schema.file).where(file.id == row_id).values(removed_in=number))
+    before = {(location, key): row_id for location, key, row_id in connection.execute(query)}
+    after = {(counted.location, counted.tally_key) for counted in files}
+    for removed in before.keys() - after:
+        connection.execute(update(schema.file).where(file.id == before[removed]).values(removed_in=number))
+    added = [counted for counted in files if (counted.location, counted.tally_key) not in before]
     if added:
-        connection.execute(
-            insert(schema.file), [asdict(f) | {"model_id": model_id, "added_in": number} for f in added]
-        )
+        rows = [asdict(counted) | {"model_id": model_id, "added_in": number} for counted in added]
+        connection.execute(insert(schema.file), rows)

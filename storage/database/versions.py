@@ -18,6 +18,12 @@ from .codec import from_bytes
 
 CURRENT = "current"
 
+_SETTINGS_OF_KIND = {settings.model_kind: settings for settings in (ClassifierSettings, CoinSettings)}
+_MOST_DIGITS = 9  # in a version's number, so that it fits an integer column
+# A message lists all of a few versions, or else the first and the latest.
+_FEW_VERSIONS = 8
+_LATEST_LISTED = 6
+
 
 @dataclass(frozen=True)
 class Version:
@@ -53,11 +59,14 @@ def find_version(connection: Connection, reference: str) -> Version:
     if model is None:
         raise TallyflowError(f"There is no model {name!r}. {suggestion(name, model_names(connection))}")
     aliases = aliases_of(connection, model.id)
-    number = int(which) if which.isdecimal() and len(which) < 10 else aliases.get(which or CURRENT, 0)
+    is_number = which.isdecimal() and len(which) <= _MOST_DIGITS
+    number = int(which) if is_number else aliases.get(which or CURRENT)
     if found := _versions(connection, model, schema.version.c.number == number):
         return found[0]
     numbers = [str(version.number) for version in history(connection, name)]
-    known = ", ".join([*aliases, *(numbers if len(numbers) <= 8 else [numbers[0], "...", *numbers[-6:]])])
+    if len(numbers) > _FEW_VERSIONS:
+        numbers = [numbers[0], "...", *numbers[-_LATEST_LISTED:]]
+    known = ", ".join([*aliases, *numbers])
     raise TallyflowError(f"Model {name!r} has no version {which!r}. It has: {known}.")
 
 
@@ -74,6 +83,7 @@ def aliases_of(connection: Connection, model_id: int) -> dict[str, int]:
 
 
 def in_version(model_id: int, number: Any) -> ColumnElement[bool]:
+    """Whether a row of the file table belongs to the version. `number` may be a column."""
     file = schema.file.c
     return and_(
         file.model_id == model_id,
@@ -136,21 +146,22 @@ def _versions(
 ) -> list[Version]:
     version = schema.version.c
     query = select(schema.version).where(version.model_id == model.id, *where)
-    settings = CoinSettings if model.kind == "coin" else ClassifierSettings
+    newest_first = connection.execute(query.order_by(version.number.desc()).limit(last)).all()
+    settings = _SETTINGS_OF_KIND[model.kind]
     return [
         Version(
-            row.id,
-            model.id,
-            model.name,
-            model.kind,
-            row.number,
-            row.parent,
-            row.created_at,
-            row.action,
-            settings.model_validate_json(row.settings),
-            ReadOptions.model_validate_json(row.reading),
-            row.row_count,
-            row.skipped_rows,
+            id=row.id,
+            model_id=model.id,
+            model=model.name,
+            kind=model.kind,
+            number=row.number,
+            parent=row.parent,
+            created_at=row.created_at,
+            action=row.action,
+            settings=settings.model_validate_json(row.settings),
+            reading=ReadOptions.model_validate_json(row.reading),
+            rows=row.row_count,
+            skipped_rows=row.skipped_rows,
         )
-        for row in reversed(connection.execute(query.order_by(version.number.desc()).limit(last)).all())
+        for row in reversed(newest_first)
     ]

@@ -11,14 +11,15 @@ import pyarrow as pa
 from ..sources.locations import is_remote
 
 _BUFFER_BYTES = 1 << 20
-_MOST_PENDING = 2
+_MOST_PENDING = 2  # writes. A deeper queue takes memory and is no faster
 
 
 class Sink:
     def __init__(self, path: Path) -> None:
-        self._file = (
-            pa.PythonFile(path.open("wb"), "w") if is_remote(path) else pa.OSFile(os.fsencode(path), "w")
-        )
+        if is_remote(path):
+            self._file = pa.PythonFile(path.open("wb"), "w")
+        else:
+            self._file = pa.OSFile(os.fsencode(path), "w")
         self._can_advise = hasattr(os, "posix_fadvise") and not is_remote(path)
         self.stream = pa.BufferedOutputStream(self._file, _BUFFER_BYTES)
         self._thread = ThreadPoolExecutor(1)

@@ -1,15 +1,14 @@
 """The files that a name, a folder or a glob stands for."""
 
-import re
 from collections.abc import Iterator
 from fnmatch import fnmatch
 from pathlib import Path
 
 from ...bayes_core.messages import suggestion
+from ..formats.registry import format_starting, read_extension, read_formats
 from .errors import SourceError
 from .locations import expand, is_glob, magic_of, path_of, shown
 
-TABLE_EXTENSION = re.compile(r"\.(parquet|pq|(csv|tsv|psv)(\.gz|\.zst)?)$", re.IGNORECASE)
 _UNFINISHED_ENDINGS = (".tmp", ".part", ".partial", ".filepart", ".crdownload", ".crc", "~")
 
 
@@ -29,10 +28,10 @@ def files_matching(pattern: str, base: Path) -> Iterator[Path]:
 
 def why_none_match(path: Path) -> str:
     if path.is_dir():
-        return f"The folder {shown(path)} holds no CSV or Parquet file."
+        return f"The folder {shown(path)} holds no {read_formats()} file."
     if is_glob(str(path)):
         return f"No file matches {shown(path)}."
-    neighbours = sorted(other.name for other in path.parent.glob("*") if TABLE_EXTENSION.search(other.name))
+    neighbours = sorted(other.name for other in path.parent.glob("*") if read_extension(other.name))
     if not neighbours:
         return f"There is no file {shown(path)}."
     return f"There is no file {shown(path)}. {suggestion(path.name, neighbours)}"
@@ -52,9 +51,11 @@ def is_under(location: str, pattern: Path) -> bool:
 
 def with_any_case_extension(pattern: str) -> str:
     """The glob *.csv also finds WEEK.CSV. A plain name stays as it is."""
-    if not is_glob(pattern):
+    extension = read_extension(pattern)
+    if extension is None or not is_glob(pattern):
         return pattern
-    return TABLE_EXTENSION.sub(lambda extension: _in_either_case(extension[0]), pattern)
+    stem, ending = extension.split(pattern)
+    return stem + _in_either_case(ending)
 
 
 def _in_either_case(text: str) -> str:
@@ -77,11 +78,11 @@ def _tables_in(folder: Path) -> Iterator[Path]:
 
 def _is_table(path: Path) -> bool:
     if path.suffix:
-        return TABLE_EXTENSION.search(path.name) is not None
-    return magic_of(path) == b"PAR1"  # Hive and Athena write Parquet parts with no extension
+        return read_extension(path.name) is not None
+    return format_starting(magic_of(path)) is not None  # Hive and Athena write parts with no extension
 
 
 def _is_marker(name: str) -> bool:
     """Hidden files, markers such as _SUCCESS, Excel's lock files and downloads under way."""
-    is_underscored = name.startswith("_") and not TABLE_EXTENSION.search(name)
+    is_underscored = name.startswith("_") and not read_extension(name)
     return is_underscored or name.startswith((".", "~$")) or name.lower().endswith(_UNFINISHED_ENDINGS)

@@ -1,16 +1,22 @@
 """A file as a source, on this machine or in an object store. Its content key is the SHA-256 of its bytes."""
 
 import hashlib
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from concurrent.futures import Future
 from contextlib import contextmanager
 from pathlib import Path
 from threading import Thread
+from typing import TYPE_CHECKING
 
 from ...bayes_core.errors import TallyflowError
-from .file_search import TABLE_EXTENSION, files_matching, why_none_match
+from ..formats.registry import format_of, read_extension
+from .file_search import files_matching, why_none_match
 from .locations import Partition, is_remote, located, partition_of, path_of, reaching, size_and_stamp
 from .source import Source
+
+if TYPE_CHECKING:
+    from ...configs.reading import ReadOptions
+    from ..formats.protocols import FormatReader
 
 _WORTH_A_THREAD = 1 << 22  # bytes
 _HASHED_AT_ONCE = 1 << 22  # bytes
@@ -50,8 +56,11 @@ class FileSource(Source):
 
     @property
     def stem(self) -> str:
-        extension = TABLE_EXTENSION.search(self.name)
-        return self.name.removesuffix(extension[0]) if extension else self.path.stem
+        extension = read_extension(self.name)
+        if extension is None:
+            return self.path.stem
+        stem, _ = extension.split(self.name)
+        return stem
 
     @property
     def partition(self) -> Partition:
@@ -64,6 +73,9 @@ class FileSource(Source):
     @property
     def local_file(self) -> Path | None:
         return None if is_remote(self.path) else self.path  # an object in a store appears whole
+
+    def open_reader(self, wanted: Collection[str], options: "ReadOptions") -> "FormatReader":
+        return format_of(self.path).reader_class(self, wanted, options)
 
     def key_of_first(self, size: int) -> str:
         digest = hashlib.sha256()

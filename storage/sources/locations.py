@@ -15,7 +15,7 @@ from ...bayes_core.errors import TallyflowError
 _URL = re.compile(r"[a-z][a-z0-9+]+://", re.IGNORECASE)
 _URL_WITH_PASSWORD = re.compile(r"[^/]*//[^/]*:[^/]*@")
 _NULL_PARTITION = "__HIVE_DEFAULT_PARTITION__"
-_MAGIC_BYTES = 4
+MAGIC_BYTES = 8  # enough to tell any format or compression by
 
 Partition = dict[str, str | None]  # the value of each of some columns
 
@@ -52,10 +52,12 @@ def located(path: Path) -> Path:
 
 
 def shown(path: Path | str) -> str:
+    """For a message: relative to the working folder, if it is inside that."""
     if _URL.match(str(path)):
         return str(path)
     path = Path(path)
-    return str(path.relative_to(Path.cwd()) if path.is_relative_to(Path.cwd()) else path)
+    here = Path.cwd()
+    return str(path.relative_to(here) if path.is_relative_to(here) else path)
 
 
 def partition_of(location: str | Path) -> Partition:
@@ -104,14 +106,16 @@ def size_and_stamp(path: Path) -> tuple[int, str]:
 
 def open_exactly(path: Path) -> BinaryIO:
     """For reads here and there: a remote file would otherwise fetch megabytes ahead of each."""
+    if not is_remote(path):
+        return path.open("rb")
     remote: Any = path
-    return remote.fs.open(remote.path, "rb", cache_type="none") if is_remote(path) else path.open("rb")
+    return remote.fs.open(remote.path, "rb", cache_type="none")
 
 
 def magic_of(path: Path) -> bytes:
     """The first bytes, by which a format is known."""
     with open_exactly(path) as file:
-        return file.read(_MAGIC_BYTES)
+        return file.read(MAGIC_BYTES)
 
 
 @contextmanager

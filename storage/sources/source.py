@@ -19,13 +19,17 @@ source is a subclass, and a line in `finding.py`.
 """
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from .errors import SourceChangingError, SourceError
 from .locations import Partition, shown
+
+if TYPE_CHECKING:
+    from ...configs.reading import ReadOptions
+    from ..formats.protocols import FormatReader
 
 
 class Identity(NamedTuple):
@@ -117,6 +121,10 @@ class Source(ABC):
     def learn(self, identity: Identity) -> None:
         assert identity.location == self.location
         self._content_key = identity.content_key
+
+    @abstractmethod
+    def open_reader(self, wanted: Collection[str], options: "ReadOptions") -> "FormatReader":
+        """For `TableReader`. `wanted` names columns that help to find the header."""
 
     @abstractmethod
     def key_of_first(self, size: int) -> str:

@@ -4,6 +4,7 @@ import gzip
 import os
 import signal
 import threading
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 import numpy as np
@@ -19,43 +20,74 @@ from tallyflow.storage.formats.reader import TableReader
 TRAIN = ["--target", "label", "--name"]
 
 
+@contextmanager
+def environment_restored():
+    before = dict(os.environ)
+    try:
+        yield
+    finally:
+        for name in os.environ.keys() - before.keys():
+            del os.environ[name]
+        os.environ.update(before)
+
+
+@pytest.fixture(scope="module", autouse=True)
+def nothing_leaks():
+    environment = dict(os.environ)
+    cores = pa.cpu_count()
+    yield
+    changed = {name for name, _ in environment.items() ^ os.environ.items()}
+    assert changed <= {"PYTEST_CURRENT_TEST"}
+    assert pa.cpu_count() == cores
+
+
 @pytest.fixture(scope="module")
 def s3():
     import s3fs
     from moto.server import ThreadedMotoServer
 
-    server = ThreadedMotoServer("127.0.0.1", 0, verbose=False)
-    server.start()
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setenv("AWS_ENDPOINT_URL", "http://{}:{}".format(*server.get_host_and_port()))
-        for name in ("AWS_ACCESS_KEY_ID", "AWS_SECRET_ACCESS_KEY"):
-            patch.setenv(name, "test")
-        patch.setenv("AWS_EC2_METADATA_DISABLED", "true")
-        patch.setenv("NO_PROXY", "127.0.0.1")
+    with environment_restored():
+        server = ThreadedMotoServer("127.0.0.1", 0, verbose=False)
+        server.start()
+        os.environ.update(
+            AWS_ENDPOINT_URL="http://{}:{}".format(*server.get_host_and_port()),
+            AWS_ACCESS_KEY_ID="test",
+            AWS_SECRET_ACCESS_KEY="test",
+            AWS_EC2_METADATA_DISABLED="true",
+            NO_PROXY="127.0.0.1",
+        )
         store = s3fs.S3FileSystem()
-        store.mkdir("bucket")
+        store.mkdirs("bucket", exist_ok=True)
         yield store
-    server.stop()
+        server.stop()
+        s3fs.S3FileSystem.clear_instance_cache()  # they hold this server's address
 
 
 @pytest.fixture(scope="module")
 def dask(s3):
+    from dask import config
     from distributed import Client, LocalCluster
 
-    with (
-        LocalCluster(
-            n_workers=2, threads_per_worker=1, host="127.0.0.1", dashboard_address="127.0.0.1:0"
-        ) as workers,
-        Client(workers, set_as_default=False) as client,
-    ):
+    with environment_restored(), ExitStack() as stack:
+        # Whenever a nanny starts a worker, also after a kill, it would set OMP_NUM_THREADS=1 and more in our process.
+        stack.enter_context(config.set({"distributed.nanny.pre-spawn-environ": {}}))
+        with environment_restored():
+            workers = stack.enter_context(
+                LocalCluster(
+                    n_workers=2, threads_per_worker=1, host="127.0.0.1", dashboard_address="127.0.0.1:0"
+                )
+            )
+            client = stack.enter_context(Client(workers, set_as_default=False))
         yield client
         cluster._client(client.scheduler.address).close()
+        cluster._client.cache_clear()
 
 
 @pytest.fixture
 def on_cluster(dask, monkeypatch):
     monkeypatch.setattr(cluster, "PART_ROWS", 500)
-    return ["--scheduler", dask.scheduler.address]
+    with environment_restored():
+        yield ["--scheduler", dask.scheduler.address]
 
 
 def probabilities(path, **options):

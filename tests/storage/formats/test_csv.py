@@ -4,6 +4,10 @@ import csv
 import gzip
 import io
 import json
+import re
+import subprocess
+import sys
+from contextlib import contextmanager
 from pathlib import Path
 
 import numpy as np
@@ -14,22 +18,31 @@ from hypothesis import strategies as st
 
 from support import write
 from tallyflow.bayes_core.errors import TallyflowError
+from tallyflow.cli.output.spelling import in_flags
 from tallyflow.configs.reading import ReadOptions
 from tallyflow.storage.formats.csv import dialect as csv_dialect
 from tallyflow.storage.formats.csv import reading as csv_file
 from tallyflow.storage.formats.reader import ColumnRequest, TableReader
-from tallyflow.storage.sources.source import Source
+from tallyflow.storage.sources.file_source import FileSource
 
 pytestmark = pytest.mark.usefixtures("tf")
 
 
 def read(path, wanted=(), as_values=False, **options):
-    table = TableReader(Source.at(Path(path)), wanted, ReadOptions(**options))
+    table = TableReader(FileSource(Path(path)), wanted, ReadOptions(**options))
     names = table.schema.names
     blocks = table.map(
         ColumnRequest(names, passed=names), lambda block, typed: block.cells if as_values else typed
     )
     return [{name: cell or "" for name, cell in row.items()} for block in blocks for row in block.to_pylist()]
+
+
+@contextmanager
+def refused(pattern):
+    """Expects a mistake whose message matches, as the command line spells it."""
+    with pytest.raises(TallyflowError) as caught:
+        yield
+    assert re.search(pattern, in_flags(caught.value.message))
 
 
 def numbers(content, **options):
@@ -152,7 +165,7 @@ def test_number_notations(content, expected):
 
 @pytest.mark.parametrize("cell", ["1.234", "1,234"])
 def test_a_number_that_reads_both_ways_needs_the_option(cell):
-    with pytest.raises(TallyflowError, match="--decimal"):
+    with refused("--decimal"):
         numbers(f"x;y\n{cell};a\n")
     assert numbers(f"x;y\n{cell};a\n", decimal=cell[1]) == [1.234]
 
@@ -179,14 +192,14 @@ def test_stated_options():
 
 def test_a_totals_row_is_refused_until_it_is_settled():
     file = write("t.csv", "g,s,n\nA,1,2\nB,1,2\nTotal,2,4\n\n")
-    with pytest.raises(TallyflowError, match=r"line 4: .* --footer-rows 1"):
+    with refused(r"line 4: .* --footer-rows 1"):
         read(file)
     assert [len(read(file, footer_rows=rows)) for rows in (0, 1)] == [3, 2]
 
 
 def test_a_fault_far_into_a_file_names_its_line(monkeypatch):
     monkeypatch.setattr(csv_file, "CHUNK_BYTES", 500)
-    with pytest.raises(TallyflowError, match="line 2,004: the row has 3 cells"):
+    with refused("line 2,004: the row has 3 cells"):
         read(
             write("t.csv", "Title\r\n\r\nx,y\r\n" + '"a\r\nb",1\r\n' * 1000 + "a,b,c\r\n" + "a,1\r\n" * 1000),
             ["x"],
@@ -208,7 +221,7 @@ def test_real_files(datasets):
     for entry in entries:
         file, footer = datasets / entry["path"], entry["footer_rows"]
         if footer:
-            with pytest.raises(TallyflowError, match=f"line .* --footer-rows {footer}"):
+            with refused(f"line .* --footer-rows {footer}"):
                 read(file)
         rows = read(file, footer_rows=footer or None)
         assert len(rows) == entry["rows"], file.name
@@ -217,7 +230,7 @@ def test_real_files(datasets):
 
 def test_a_stray_quote_swallows_no_rows():
     file = write("t.tsv", 'y\ttext\na\t"Hi there\nb\tsecond\na\tHe said "ok" then\n')
-    with pytest.raises(TallyflowError, match=r"line 2: .* --no-quotes"):
+    with refused(r"line 2: .* --no-quotes"):
         read(file)
     assert [row["text"] for row in read(file, no_quotes=True)] == ['"Hi there', "second", 'He said "ok" then']
     assert read(write("t.csv", 'y,text\n"a,b" ,"Great" film\n')) == [{"y": "a,b ", "text": '"Great" film'}]
@@ -226,7 +239,7 @@ def test_a_stray_quote_swallows_no_rows():
 @pytest.mark.parametrize("window", range(1, 12))
 def test_a_stray_quote_is_found_at_the_edge_of_a_window(monkeypatch, window):
     monkeypatch.setattr(csv_dialect, "_FITS_IN_CACHE", window)
-    with pytest.raises(TallyflowError, match="line 2"):
+    with refused("line 2"):
         read(write("t.csv", 'y,text\na,"Hi\nb,say "ok\n'))
 
 
@@ -252,7 +265,7 @@ def test_files_joined_end_to_end(tf):
     ],
 )
 def test_rows_that_are_not_data_are_refused(rows):
-    with pytest.raises(TallyflowError, match="this looks like"):
+    with refused("this looks like"):
         read(write("t.csv", f"g,s,n\n{rows}\n"))
 
 
@@ -272,5 +285,37 @@ def test_what_training_showed_settles_or_questions_a_later_file(tf):
 
 
 def test_lists_in_one_column_do_not_decide_anothers_decimals():
-    with pytest.raises(TallyflowError, match="--decimal"):
+    with refused("--decimal"):
         numbers('x,y\n"1,200","1,2"\n')
+
+
+def test_an_error_names_a_setting_in_pythons_terms():
+    with pytest.raises(
+        TallyflowError, match="Leave it out with footer_rows=1, or keep it with footer_rows=0"
+    ):
+        read(write("t.csv", "g,s,n\nA,1,2\nB,1,2\nTotal,2,4\n"))
+
+
+def test_long_cells_are_read_and_the_programs_own_limit_stays():
+    """In a new process, so that an import which changed the limit would show too."""
+    # The short row sends the file through Python's parser, as every header and footer goes.
+    write("t.csv", f"x,y\n{'a' * 200_000},1\nb\n")
+    program = """
+import csv, pathlib
+csv.field_size_limit(1000)
+from tallyflow.configs.reading import ReadOptions
+from tallyflow.storage.formats.reader import ColumnRequest, TableReader
+from tallyflow.storage.sources.file_source import FileSource
+
+table = TableReader(FileSource(pathlib.Path("t.csv")), ["x"], ReadOptions())
+for cells in table.map(ColumnRequest(["x"]), lambda block, _: block.cells["x"].to_pylist()):
+    print(*map(len, cells), csv.field_size_limit())
+try:
+    list(csv.reader(["a" * 1001]))
+except csv.Error as error:
+    print(error)
+"""
+    printed = subprocess.run(
+        [sys.executable, "-c", program], capture_output=True, text=True, check=True
+    ).stdout
+    assert printed.splitlines() == ["200000 1 1000", "field larger than field limit (1000)"]
