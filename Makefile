@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test check docs
+.PHONY: demo test quick check docs
 
 demo: .venv/.base ## Install, then write and run the example pipeline
 	$(BIN)/tallyflow init example
@@ -9,6 +9,9 @@ demo: .venv/.base ## Install, then write and run the example pipeline
 
 test: .venv/.test ## Install, then run the tests
 	$(BIN)/pytest -n 2
+
+quick: .venv/.test ## The tests that need no server and no outside data, in under a minute
+	env -u TALLYFLOW_DATASETS -u TALLYFLOW_TEST_POSTGRES $(BIN)/pytest -n 2 -q -m "not slow" -rfE
 
 check: .venv/.dev ## Lint, and check types and layers
 	$(BIN)/ruff check .

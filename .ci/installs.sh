@@ -20,7 +20,7 @@ done
 "$bin/tallyflow" run pipeline.toml
 test -s scored/april.csv
 TALLYFLOW_COMMAND="$bin/tallyflow" "$checkout/.venv/bin/pytest" -q -p no:cacheprovider \
-  "$checkout/tests/flows/pipelines/test_serve.py" -k new_files
+  "$checkout/tests/flows/pipelines/prefect/test_schedules.py" -k new_files
 
 # Every source file must be in the wheel, and importable.
 "$bin/pip" install --quiet -c "$checkout/constraints.txt" scikit-learn

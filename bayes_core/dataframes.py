@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from .cells.values import fold
+from .cells.values import fold, without_marks
 from .errors import TallyflowError
 from .messages import quoted, suggestion
 
@@ -36,23 +36,30 @@ def as_table(data: Any) -> pa.Table:
             f"Pass a pandas, Polars or Arrow table, or a dict of columns, not a {type(data).__name__}."
         )
     data = framed(data)
-    if is_pandas(data) and len(data) == 1 and not any(map(_is_narrow_float, data.dtypes.to_numpy())):
-        # For one row, taking the columns out one by one would be most of the time.
-        cells = [as_cells([cell]) for cell in _only_row(data)]
-        table = pa.Table.from_arrays(cells, list(map(str, data.columns)))
-    elif is_pandas(data):
-        table = pa.Table.from_arrays(
-            [as_cells(cells) for _, cells in data.items()], list(map(str, data.columns))
-        )
+    if is_pandas(data):
+        table = _from_pandas(data)
     elif isinstance(data, dict):
-        if lone := [str(name) for name, cells in data.items() if np.isscalar(cells) or cells is None]:
-            raise TallyflowError(f"Each column is a list of cells, even for one row. {quoted(lone)} is not.")
-        table = pa.table({str(name): as_cells(cells) for name, cells in data.items()})
+        table = _from_dict(data)
     else:
         table = pa.table(data)
     if len({fold(name) for name in table.column_names}) < table.num_columns:
         raise TallyflowError(f"Columns share a name, letter case apart: {quoted(table.column_names)}.")
     return table
+
+
+def _from_pandas(frame: Any) -> pa.Table:
+    if len(frame) == 1 and not any(map(_is_narrow_float, frame.dtypes.to_numpy())):
+        # For one row, taking the columns out one by one would be most of the time.
+        columns = [as_cells([cell]) for cell in _only_row(frame)]
+    else:
+        columns = [as_cells(cells) for _, cells in frame.items()]
+    return pa.Table.from_arrays(columns, list(map(str, frame.columns)))
+
+
+def _from_dict(columns: dict[Any, Any]) -> pa.Table:
+    if lone := [str(name) for name, cells in columns.items() if np.isscalar(cells) or cells is None]:
+        raise TallyflowError(f"Each column is a list of cells, even for one row. {quoted(lone)} is not.")
+    return pa.table({str(name): as_cells(cells) for name, cells in columns.items()})
 
 
 def as_cells(cells: Any) -> pa.Array | pa.ChunkedArray:
@@ -102,3 +109,14 @@ def _is_gap(cell: Any) -> bool:
         or type(cell).__name__ in ("NAType", "NaTType")
         or (isinstance(cell, float) and cell != cell)
     )
+
+
+def table_without_marks(table: pa.Table, marks: Sequence[str]) -> pa.Table:
+    """With null for each cell that is one of the marks of a missing value."""
+    if not marks:
+        return table
+    columns = [
+        column if pa.types.is_nested(column.type) else without_marks(column.combine_chunks(), marks)
+        for column in table.columns
+    ]
+    return pa.Table.from_arrays(columns, table.column_names)

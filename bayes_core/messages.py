@@ -3,8 +3,8 @@
 >>> advice = Message("If it marks a gap, pass ", Setting("missing", "n/a"), ".")
 >>> str(advice)
 "If it marks a gap, pass missing='n/a'."
->>> advice.spelled(lambda setting: f"--{setting.name} {setting.value}")
-'If it marks a gap, pass --missing n/a.'
+>>> advice.spelled(lambda setting: f"the option {setting.name!r}")
+"If it marks a gap, pass the option 'missing'."
 """
 
 import re
@@ -68,7 +68,7 @@ Note = str | Message
 def quoted(values: Iterable[str], most: int = 8) -> str:
     """The first few values, short enough for a message."""
     values = list(values)
-    shown = ", ".join(repr(_shortened(value)) for value in values[:most])
+    shown = ", ".join(repr(shortened(value)) for value in values[:most])
     if len(values) > most:
         return f"{shown} and {len(values) - most:,} more"
     return shown
@@ -93,5 +93,5 @@ def counted(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
-def _shortened(value: str) -> str:
+def shortened(value: str) -> str:
     return value if len(value) <= _LONGEST_QUOTE else value[: _LONGEST_QUOTE - 3] + "..."

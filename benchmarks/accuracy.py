@@ -25,14 +25,14 @@ import pyarrow.csv
 from tallyflow.bayes_core.analysis.assessment import Assessment
 from tallyflow.bayes_core.auto.fit import fit_auto
 from tallyflow.bayes_core.cells.block import Block
-from tallyflow.bayes_core.columns.layout import Column, Kind, Layout
+from tallyflow.bayes_core.columns.layout import Column, Layout
 from tallyflow.bayes_core.kernels.running_sum import RunningSum
 from tallyflow.bayes_core.model.classifier import Classifier
+from tallyflow.bayes_core.settings.classifier import ClassifierSettings
 from tallyflow.bayes_core.tally.counting import count_block
 from tallyflow.bayes_core.tally.folding import fold_tally
 from tallyflow.bayes_core.tally.in_memory import infer_and_count
 from tallyflow.bayes_core.tally.tally import Tally
-from tallyflow.bayes_core.terms.encoded import read_codes
 
 MOST_RATIOS = {"sklearn_naive_bayes": 0.24, "logistic_regression": 0.66, "khiops": 0.80}
 MOST_BEHIND_KHIOPS = 0.02
@@ -82,7 +82,7 @@ def is_test_row(rows: int) -> np.ndarray:
 
 def measure(table: pa.Table, target: str, text_columns: tuple[str, ...] = ()) -> Result:
     is_test = is_test_row(len(table))
-    declared = Layout(target, tuple(Column(name, Kind.TEXT) for name in text_columns), sampled=True)
+    declared = ClassifierSettings(target=target, text=text_columns)
     layout, tally = infer_and_count(table.filter(~is_test), declared)
     counts, started = fold_tally(tally, layout), time.process_time()
     model, assessment = fit_auto(counts)
@@ -93,8 +93,8 @@ def measure(table: pa.Table, target: str, text_columns: tuple[str, ...] = ()) ->
 def scored(model: Classifier, table: pa.Table, target: str) -> tuple[np.ndarray, float]:
     """Each row's log loss, and the share of wrong predictions."""
     block = Block(table.combine_chunks().to_batches()[0])
-    probabilities = model.probabilities(model.read(block))
-    labels = read_codes(block, target, model.classes, case_sensitive=False)
+    probabilities = model.probabilities(block)
+    labels = model.classes.codes_of_cells(block.cells[target], case_sensitive=False)
     own = np.pad(probabilities, ((0, 2), (0, 0)))[labels, np.arange(len(labels))]  # a new class gets 0
     error = float(np.mean(probabilities.argmax(axis=0) != labels))
     return -np.log(own.clip(min=1e-15)), error
@@ -184,8 +184,8 @@ def fit_costs() -> None:
         + "|"
     )
     for rows, categories, numbers, classes in COST_SHAPES:
-        columns = [Column(f"c{place}", Kind.CATEGORY) for place in range(len(categories))]
-        columns += [Column(f"n{place}", Kind.NUMBER) for place in range(numbers)]
+        columns = [Column(f"c{place}", "category") for place in range(len(categories))]
+        columns += [Column(f"n{place}", "number") for place in range(numbers)]
         layout = Layout(TARGET, tuple(columns), sampled=True)
         running = RunningSum[Tally](partial(Tally.sum, layout=layout))
         for first_row in range(0, rows, BLOCK_ROWS):

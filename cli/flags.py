@@ -16,7 +16,7 @@ Db = Annotated[
     Parameter(help="A SQLite file or a postgresql:// URL. By default TALLYFLOW_DB, or else tallyflow.db."),
 ]
 Json = Annotated[bool, Parameter(name="--json", help="Print the result as JSON.")]
-Reading = Annotated[ReadOptions | None, Parameter(name="*", group="Reading files")]
+ReadingFlags = Annotated[ReadOptions | None, Parameter(name="*", group="Reading files")]
 Duplicates = Annotated[
     Literal["skip", "count"] | None,
     Parameter(help="Whether the same content under another name is a copy to skip, or a repeat to count."),

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 
 from cyclopts import App, CycloptsError, Group, Parameter
 
-from ..flows.execution.own_process import start_lean
+from ..flows.execution.own_process import tune_own_process
 
 COMMANDS = {
     "Pipelines": {
@@ -18,7 +18,7 @@ COMMANDS = {
     },
     "Training": {
         "train": ("training", "Train a classifier on exactly these files."),
-        "coin": ("training", "Estimate a yes/no rate, for each group."),
+        "coin": ("coin", "Estimate a yes/no rate, for each group."),
         "update": ("training", "Add files to a model."),
         "forget": ("training", "Take files out of a model."),
     },
@@ -92,7 +92,7 @@ def launch() -> int:
     """`main` in a process of its own, where start-up is most of a small job's time."""
     for name, value in _ENVIRONMENT.items():
         os.environ.setdefault(name, value)
-    start_lean(with_pandas=sys.argv[1:2] in (["run"], ["serve"]))
+    tune_own_process(with_pandas=sys.argv[1:2] in (["run"], ["serve"]))
     try:
         return main()
     finally:

@@ -30,15 +30,3 @@ def fill(template: str, **values: str) -> str:
     'scored/2025-01-31/orders.csv'
     """
     return _PLACEHOLDER.sub(lambda match: values[match[1]], template)
-
-
-# TRANSITIONAL: from here to the end of the file.
-OUTPUT_EXTENSION = re.compile(r"\.(parquet|pq|(csv|tsv)(\.gz|\.zst)?)$", re.IGNORECASE)
-
-
-def check_output(template: str) -> str:
-    if not OUTPUT_EXTENSION.search(template):
-        raise TallyflowError(
-            f"The output {template!r} must end in .csv, .tsv or .parquet, which picks its format."
-        )
-    return check_placeholders(template)

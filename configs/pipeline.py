@@ -5,7 +5,7 @@ import tomllib
 from abc import abstractmethod
 from datetime import datetime
 from pathlib import Path
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Any, Literal, Self, get_args
 from zoneinfo import available_timezones
 
 from cronsim import CronSim, CronSimError
@@ -13,11 +13,11 @@ from pydantic import AfterValidator, Field, ValidationError, field_validator, mo
 
 from ..bayes_core.errors import TallyflowError
 from ..bayes_core.messages import Setting, suggestion
-from ..bayes_core.settings.base import Settings, Texts, describe, part_of
+from ..bayes_core.settings.base import ModelSettings, Settings, Texts, describe, part_of
 from ..bayes_core.settings.classifier import ClassifierSettings
 from ..bayes_core.settings.coin import CoinSettings
 from .names import Name
-from .outputs import check_output, check_report
+from .outputs import check_report
 from .reading import ReadOptions
 from .scoring import Probability, ScoreSettings
 
@@ -80,6 +80,21 @@ class TrainingJob(Job):
     def patterns(self) -> tuple[str, ...]:
         return self.data
 
+    @property
+    @abstractmethod
+    def settings(self) -> ModelSettings:
+        """The part of it that a version stores."""
+
+    @property
+    def holdout_patterns(self) -> tuple[str, ...]:
+        """The labelled files on which a new version must prove itself."""
+        return ()
+
+    @property
+    def prefers_lower(self) -> bool:
+        """Whether its report takes the lowest rate for the best."""
+        return False
+
 
 class ClassifierJob(ClassifierSettings, TrainingJob):
     kind: Literal["classifier"]
@@ -93,6 +108,10 @@ class ClassifierJob(ClassifierSettings, TrainingJob):
     def settings(self) -> ClassifierSettings:
         return part_of(self, ClassifierSettings)
 
+    @property
+    def holdout_patterns(self) -> tuple[str, ...]:
+        return self.holdout
+
 
 class CoinJob(CoinSettings, TrainingJob):
     kind: Literal["coin"]
@@ -103,6 +122,10 @@ class CoinJob(CoinSettings, TrainingJob):
     @property
     def settings(self) -> CoinSettings:
         return part_of(self, CoinSettings)
+
+    @property
+    def prefers_lower(self) -> bool:
+        return self.lower_is_better
 
 
 class ScoringJob(ScoreSettings, Job):
@@ -123,13 +146,9 @@ class ScoringJob(ScoreSettings, Job):
     def patterns(self) -> tuple[str, ...]:
         return self.input
 
-    @field_validator("output")
-    @classmethod
-    def _valid_output(cls, output: str) -> str:
-        return check_output(output)
-
 
 ModelJob = ClassifierJob | CoinJob
+MODEL_JOBS: dict[str, type[TrainingJob]] = {job.model_kind: job for job in get_args(ModelJob)}
 
 
 class Pipeline(Settings):
@@ -149,9 +168,12 @@ class Pipeline(Settings):
     @field_validator("models", mode="before")
     @classmethod
     def _kinds_are_known(cls, models: Any) -> Any:
-        for name, job in models.items() if isinstance(models, dict) else ():
-            if not isinstance(job, dict) or job.get("kind") not in ("classifier", "coin"):
-                raise ValueError(f'[models.{name}] needs kind = "classifier" or kind = "coin".')
+        if not isinstance(models, dict):
+            return models  # which pydantic will refuse
+        for name, job in models.items():
+            if not isinstance(job, dict) or job.get("kind") not in list(MODEL_JOBS):
+                choices = " or ".join(f'kind = "{kind}"' for kind in MODEL_JOBS)
+                raise ValueError(f"[models.{name}] needs {choices}.")
         return models
 
     @model_validator(mode="after")
@@ -171,18 +193,19 @@ def load_pipeline(path: Path) -> Pipeline:
     except (tomllib.TOMLDecodeError, UnicodeDecodeError) as error:
         raise TallyflowError(f"{path} is not valid TOML: {error}") from None
     except ValidationError as error:
-        keys = [key for kind in (Pipeline, ClassifierJob, CoinJob, ScoringJob) for key in kind.model_fields]
+        keys = [key for kind in (Pipeline, *MODEL_JOBS.values(), ScoringJob) for key in kind.model_fields]
         raise TallyflowError(f"{path}: {describe(error, _dotted, as_key, keys)}") from None
 
 
 def _dotted(place: tuple[str, ...]) -> str:
-    if place[0] == "models" and place[2:3] in (("classifier",), ("coin",)):
+    if place[0] == "models" and len(place) > 2 and place[2] in MODEL_JOBS:
         place = place[:2] + place[3:]  # pydantic puts the kind into the path
     return ".".join(place)
 
 
 def as_key(setting: Setting) -> str:
     """A setting as a pipeline file spells it."""
+    key = "database" if setting.name == "db" else setting.name
     if setting.value is None:
-        return f"`{setting.name}`"
-    return f"`{setting.name} = {json.dumps(setting.value, ensure_ascii=False)}`"
+        return f"`{key}`"
+    return f"`{key} = {json.dumps(setting.value, ensure_ascii=False)}`"

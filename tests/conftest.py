@@ -1,13 +1,16 @@
 import json
 import os
+import signal
 import uuid
 from pathlib import Path
 
+import pyarrow as pa
 import pytest
 from hypothesis import HealthCheck, settings
 
-from support import COUNTS, read_csv, write
+from support import COUNTS, environment_restored, read_csv, write
 from tallyflow.cli.main import main
+from tallyflow.flows.execution.own_process import tune_own_process
 from tallyflow.flows.pipelines.prefect.server import NO_TELEMETRY
 
 os.environ.update(NO_TELEMETRY)
@@ -20,6 +23,36 @@ settings.register_profile(
     suppress_health_check=list(HealthCheck),
 )
 settings.load_profile("seeded")
+
+
+def pytest_addoption(parser):
+    parser.addoption(
+        "--as-command", action="store_true", help="tune the process as the command does: no pandas"
+    )
+
+
+def pytest_configure(config):
+    if config.getoption("--as-command"):
+        tune_own_process()
+
+
+@pytest.fixture(scope="module", autouse=True)
+def no_module_leaks_its_environment():
+    environment = dict(os.environ)
+    cores = pa.cpu_count()
+    yield
+    changed = {name for name, _ in environment.items() ^ os.environ.items()}
+    assert changed <= {"PYTEST_CURRENT_TEST"}
+    assert pa.cpu_count() == cores
+
+
+@pytest.fixture(autouse=True)
+def process_restored():
+    """Commands that run in this process set variables and a signal handler, as they would in their own."""
+    on_sigterm = signal.getsignal(signal.SIGTERM)
+    with environment_restored():
+        yield
+    signal.signal(signal.SIGTERM, on_sigterm)
 
 
 class Tallyflow:

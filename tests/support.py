@@ -1,17 +1,21 @@
 """What the tests share, besides fixtures."""
 
 import csv
+import doctest
 import os
 import resource
 import sys
 import time
+from contextlib import chdir, contextmanager
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import numpy as np
 import pyarrow as pa
 
 from tallyflow.cli.main import main
 
+ROOT = Path(__file__).parents[1]
 COMMAND = (
     [os.environ["TALLYFLOW_COMMAND"]]
     if "TALLYFLOW_COMMAND" in os.environ
@@ -75,3 +79,26 @@ def run_command(folder, database, arguments, largest_file):
     if largest_file is not None:
         resource.setrlimit(resource.RLIMIT_FSIZE, (largest_file, largest_file))
     sys.exit(main(arguments))
+
+
+def run_docstring_examples(module, prepare=lambda: None):
+    """Each docstring's examples run in a new folder, after `prepare`."""
+    runner = doctest.DocTestRunner(optionflags=doctest.NORMALIZE_WHITESPACE)
+    docstrings = [docstring for docstring in doctest.DocTestFinder().find(module) if docstring.examples]
+    assert docstrings
+    for docstring in docstrings:
+        with TemporaryDirectory() as folder, chdir(folder):
+            prepare()
+            said = []
+            assert runner.run(docstring, out=said.append).failed == 0, "".join(said)
+
+
+@contextmanager
+def environment_restored():
+    before = dict(os.environ)
+    try:
+        yield
+    finally:
+        for name in os.environ.keys() - before.keys():
+            del os.environ[name]
+        os.environ.update(before)

@@ -7,11 +7,10 @@ from pathlib import Path
 
 import pytest
 
-from support import write
+from support import ROOT, write
 from tallyflow.cli.main import COMMANDS
 from tallyflow.configs.pipeline import load_pipeline
 
-ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 BLOCK = re.compile(r"^```(console|python|sql|toml)\n(.*?)^```", re.MULTILINE | re.DOTALL)
 

@@ -9,7 +9,8 @@ import numpy as np
 from ..kernels.arrays import Floats, Ints
 from ..model.classifier import Classifier
 from ..tally.folding import FoldedTally
-from ..terms.table import TableTerm, Term
+from ..terms.table import TableTerm
+from ..terms.term import Term
 from .gates import Gates, Rule, columns_of
 from .grid import Grid
 from .member import Member, Problem, Stage
@@ -29,7 +30,7 @@ def assemble(
     joint, bias = _joint_terms(problem.gates, rules, tables, bias + constant)
     single, bias = _column_terms([grid for grid in problem.gates.grids if grid.name in tables], tables, bias)
     terms: list[Term] = [*single, *joint]
-    vocabularies = {name: table.vocabulary for name, table in (counts.categories | counts.texts).items()}
+    vocabularies = counts.vocabularies
     for text in problem.texts:
         vocabularies[text.name] = text.vocabulary
         if text.name in tables:

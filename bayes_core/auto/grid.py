@@ -7,10 +7,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from ..columns.kinds.category import FoldedCategory
+from ..columns.kinds.number import FoldedNumber
 from ..columns.number_tally import NumberTally
 from ..kernels.arrays import Floats, Ints
-from ..tally.folding import CountTable, FoldedTally
-from ..terms.table import Axis
+from ..tally.folding import FoldedTally
+from ..terms.axes import Axis, CategoryAxis, NumberAxis
 from .rows import Rows
 
 MOST_BINS = 256
@@ -51,22 +53,24 @@ class Grid:
         """The axis on which cell i is cell `merged[i]`. A number's bins merge only with their neighbours."""
         size = int(merged.max()) + 1
         if self.edges is not None:
-            return Axis(self.name, size, edges=self.edges[np.diff(merged[:-1]) > 0])
-        return Axis(self.name, size, groups=None if (merged == np.arange(self.size)).all() else merged)
+            return NumberAxis(self.name, size, edges=self.edges[np.diff(merged[:-1]) > 0])
+        return CategoryAxis(
+            self.name, size, groups=None if (merged == np.arange(self.size)).all() else merged
+        )
 
 
 def grids_of(counts: FoldedTally, rows: Rows) -> list[Grid]:
     """In order of name, and without the columns that never vary."""
-    grids = [_category(name, table, rows) for name, table in counts.categories.items()]
+    grids = [_category(name, table, rows) for name, table in counts.columns_of(FoldedCategory).items()]
     grids += [
-        _number(name, numbers, counts.class_totals, rows)
-        for name, numbers in counts.numbers.items()
-        if len(numbers.buckets)
+        _number(name, numbers.tally, counts.class_totals, rows)
+        for name, numbers in counts.columns_of(FoldedNumber).items()
+        if len(numbers.tally.buckets)
     ]
     return sorted((grid for grid in grids if np.count_nonzero(grid.totals) > 1), key=lambda grid: grid.name)
 
 
-def _category(name: str, table: CountTable, rows: Rows) -> Grid:
+def _category(name: str, table: FoldedCategory, rows: Rows) -> Grid:
     hashes = rows.cells[name].combine_chunks().dictionary_encode()
     cells = table.vocabulary.codes_of_hashes(hashes.dictionary.to_numpy())[hashes.indices.to_numpy()]
     counts = np.vstack([table.counts, table.missing, np.zeros_like(table.missing)])

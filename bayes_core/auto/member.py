@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from ..columns.kinds.text import FoldedText
 from ..kernels.arrays import Floats
 from ..tally.folding import FoldedTally
 from .count_models import fit_count_models
@@ -37,7 +38,9 @@ class Problem:
         grids = grids_of(counts, rows)
         curves = [curves for column, grid in enumerate(grids) for curves in curves_of(column, grid)]
         texts = [
-            text_of(name, table, rows) for name, table in sorted(counts.texts.items()) if len(table.counts)
+            text_of(name, table, rows)
+            for name, table in sorted(counts.columns_of(FoldedText).items())
+            if len(table.counts)
         ]
         fitted = counts.class_totals * rows.rates
         return Problem(rows, Gates(grids, len(fitted)), curves, texts, np.log(fitted / fitted.sum()))

@@ -3,11 +3,13 @@
 import numpy as np
 import pyarrow as pa
 
+from ..columns.kinds.number import FoldedNumber, gaussian
+from ..columns.kinds.text import FoldedText
+from ..columns.listed_values import FoldedValues
 from ..columns.number_tally import NumberTally
 from ..kernels.arrays import Floats, pc
-from ..model.plain import gaussian
-from ..tally.folding import CountTable, FoldedTally
-from ..terms.encoded import Reading
+from ..tally.folding import FoldedTally
+from ..terms.encoded import EncodedBlock
 from .grid import Grid
 from .rows import Part, Rows
 from .tables import class_counts
@@ -16,15 +18,16 @@ from .tables import class_counts
 def plain_evidence(counts: FoldedTally, grids: list[Grid], rows: Rows, held_out: Part) -> Floats:
     """(classes, held-out rows), beyond the base rate."""
     evidence = np.zeros((len(counts.classes), len(held_out)))
+    numbers = counts.columns_of(FoldedNumber)
     for grid in grids:
         if grid.edges is None:
             cells = grid.cells[held_out.places]
             evidence += _log_likelihoods(grid.counts[:-2], cells, held_out.labels, held_out.counts)[cells].T
-        elif len(counts.numbers[grid.name].buckets) > 1:
+        elif len(numbers[grid.name].tally.buckets) > 1:
             values = rows.cells[grid.name].to_numpy()[held_out.places]
-            term = gaussian(grid.name, _without(counts.numbers[grid.name], values, held_out))
-            evidence += term.evidence(Reading(len(values), {}, {grid.name: values}, {}))
-    for name, table in sorted(counts.texts.items()):
+            term = gaussian(grid.name, _without(numbers[grid.name].tally, values, held_out))
+            evidence += term.evidence(EncodedBlock(len(values), {grid.name: values}))
+    for name, table in sorted(counts.columns_of(FoldedText).items()):
         evidence += _of_words(table, rows.cells[name].take(held_out.places).combine_chunks(), held_out)
     return evidence
 
@@ -39,7 +42,7 @@ def _log_likelihoods(counts: np.ndarray, codes: np.ndarray, labels: np.ndarray, 
     return table * is_seen[:, None]
 
 
-def _of_words(table: CountTable, cells: pa.Array, held_out: Part) -> Floats:
+def _of_words(table: FoldedValues, cells: pa.Array, held_out: Part) -> Floats:
     codes = table.vocabulary.codes_of_hashes(cells.flatten().to_numpy())
     is_word = codes < len(table.vocabulary)
     rows, codes = pc.list_parent_indices(cells).to_numpy()[is_word], codes[is_word]

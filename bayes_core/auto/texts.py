@@ -6,10 +6,10 @@ from typing import Any
 import numpy as np
 
 from ..cells.vocabulary import Vocabulary
+from ..columns.kinds.text import MOST_PAIRS, MOST_WORDS, pair_hashes
+from ..columns.listed_values import FoldedValues
 from ..kernels.arrays import Floats, Hashes, Ints, pc
 from ..kernels.hashing import hash_strings
-from ..tally.folding import CountTable
-from ..tally.sample import MOST_PAIRS, MOST_WORDS, pair_hashes
 from ..terms.words import WordsTerm
 from .rows import Part, Rows
 
@@ -42,7 +42,7 @@ class Text:
         return WordsTerm(self.name, self.vocabulary, table, weight, self.pairs, MOST_WORDS, MOST_PAIRS)
 
 
-def text_of(name: str, table: CountTable, rows: Rows) -> Text:
+def text_of(name: str, table: FoldedValues, rows: Rows) -> Text:
     from scipy.sparse import csr_array
 
     most = min(MOST_TOKENS, _MOST_CELLS // table.counts.shape[1])

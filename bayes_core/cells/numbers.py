@@ -10,7 +10,7 @@ import pyarrow as pa
 from ..errors import CellError, NotANumberError
 from ..kernels.arrays import Floats, Ints, Mask, mask, pc, string_bytes, strings
 from ..limits import MAX_COUNT, MAX_NUMBER
-from ..messages import quoted
+from ..messages import Setting, quoted, shortened
 from .values import as_text, may_be_numbers
 
 MISSING_MARKS = (
@@ -28,7 +28,10 @@ MISSING_MARKS = (
     ".",
     "\\n",
 )
-_MARKS, _EMPTY, _NULL = strings(MISSING_MARKS), strings([""])[0], strings([None])[0]
+_MARKS = strings(MISSING_MARKS)
+_EMPTY = strings([""])[0]
+_NULL = strings([None])[0]
+_TRIAL_CELLS = 16
 _NUMBER = r"^[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?$"
 _LONG = 10**15  # with 16 digits, a float cannot hold every whole number
 
@@ -45,10 +48,9 @@ class Numbers:
     @cached_property
     def bounds(self) -> tuple[float, float]:
         """The least and the greatest number."""
-        least, greatest = (np.fmin, np.fmax) if self.has_gaps else (np.minimum, np.maximum)
-        return float(least.reduce(self.values, initial=np.inf)), float(
-            greatest.reduce(self.values, initial=-np.inf)
-        )
+        least = (np.fmin if self.has_gaps else np.minimum).reduce(self.values, initial=np.inf)
+        greatest = (np.fmax if self.has_gaps else np.maximum).reduce(self.values, initial=-np.inf)
+        return float(least), float(greatest)
 
     def are_within(self, largest: float) -> bool:
         """False too if there is a NaN, unless gaps are expected."""
@@ -61,9 +63,11 @@ class Numbers:
         offsets, data = string_bytes(self.texts)
         if len(data) < 2:
             return 0
-        zeros = (data.take(offsets[:-1], mode="clip") == ord("0")).nonzero()[0]
-        padded = zeros[data[1:].take(offsets.take(zeros), mode="clip") - np.uint8(ord("0")) < 10]
-        padded = padded[offsets[padded + 1] - offsets[padded] > 1]
+        first_bytes = data.take(offsets[:-1], mode="clip")
+        from_zero = (first_bytes == ord("0")).nonzero()[0]
+        second_bytes = data[1:].take(offsets.take(from_zero), mode="clip")
+        padded = from_zero[(second_bytes >= ord("0")) & (second_bytes <= ord("9"))]
+        padded = padded[offsets[padded + 1] - offsets[padded] > 1]  # or that byte is the next cell's
         codes = int(np.isfinite(self.values[padded]).sum())
         if not self.are_within(_LONG):
             codes += pc.ascii_is_decimal(self.texts.filter(np.abs(self.values) >= _LONG)).true_count
@@ -90,7 +94,8 @@ def read_numbers(cells: pa.Array) -> Numbers:
     if (numbers := _all_numbers(pc.if_else(pa.array(is_filled), texts, _NULL))) is not None:
         return Numbers(numbers.values, True, None, texts)
     values = np.full(len(texts), np.nan)
-    if (rows := np.flatnonzero(may_be_numbers(texts))).size:
+    rows = np.flatnonzero(may_be_numbers(texts))
+    if len(rows):
         rows = rows[mask(pc.match_substring_regex(texts.take(rows), _NUMBER))]
         values[rows] = texts.take(rows).cast(pa.float64()).to_numpy()
         values[np.abs(values) >= MAX_NUMBER] = np.nan
@@ -103,12 +108,15 @@ def require_numbers(cells: pa.Array, column: str, first_row: int) -> Numbers:
     if numbers.words is None:
         return numbers
     row = int(numbers.words.argmax())
-    word = quoted([as_text(cells.slice(row, 1))[0].as_py().strip()])
+    word = as_text(cells.slice(row, 1))[0].as_py().strip()
     raise NotANumberError(
         column,
         first_row + row,
-        f"{word} is not a number. Mend the cell, or if it marks a missing value, pass --missing {word}. "
-        f"If the column holds labels, train with --category {column!r}.",
+        f"{quoted([word])} is not a number. Mend the cell, or if it marks a missing value, pass ",
+        Setting("missing", shortened(word)),
+        ". If the column holds labels, train with ",
+        Setting("category", column),
+        ".",
     )
 
 
@@ -128,7 +136,9 @@ def require_counts(cells: pa.Array, column: str, first_row: int, needed: Mask | 
 
 def _all_numbers(texts: pa.Array) -> Numbers | None:
     with suppress(pa.ArrowInvalid):
-        texts.slice(0, 16).cast(pa.float64())  # a failing cast is slow, so fail on a few cells if we can
+        texts.slice(0, _TRIAL_CELLS).cast(
+            pa.float64()
+        )  # a failing cast is slow, so fail on a few cells if we can
         values = texts.cast(pa.float64()).to_numpy(zero_copy_only=False)
         numbers = Numbers(values, texts.null_count > 0, texts=texts)
         spells_nan = numbers.has_gaps and np.count_nonzero(np.isnan(values)) > texts.null_count

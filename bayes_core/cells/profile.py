@@ -1,4 +1,8 @@
-"""What a column looks like: the mergeable evidence from which its kind is inferred."""
+"""What a column looks like: the mergeable evidence from which its kind is inferred.
+
+Its sketch is the k minimum values of Beyer, Haas, Reinwald, Sismanis and Gemulla, "On synopses for distinct-value
+estimation under multiset operations", SIGMOD 2007.
+"""
 
 import re
 from collections.abc import Sequence
@@ -10,13 +14,19 @@ import pyarrow as pa
 from ..kernels.arrays import Hashes, Ints, count_by, firsts, is_ascii, mask, pc, sorted_codes, string_bytes
 from ..kernels.hashing import GOLDEN, hash_strings, mix
 from .numbers import Numbers, read_numbers
-from .values import fold_all
+from .values import LARGEST_EXACT_INTEGER, fold_all
 from .words import UNSPACED
 
 SKETCH_SIZE = 1024
 
 # A sketched value's shape is one of these or, if positive, its number of words.
-NUMBER_SHAPE, DATE_SHAPE, AMOUNT_SHAPE = 0, -1, -2
+NUMBER_SHAPE = 0
+DATE_SHAPE = -1
+AMOUNT_SHAPE = -2
+
+_WORDS_IN_A_SENTENCE = 3
+_CHARACTERS_IN_A_WORD = 3  # in a script with no spaces
+_QUICK_LOOK = 64  # cells: enough to find a fraction in most measurements
 
 _AMOUNT = r"^[+-]?\d+([.,]\d+ ?| )[^\d\s]{1,6}$|^[a-z]{2,3} [+-]?\d+[.,]\d+$"  # a number with its unit
 _MONTH = r"(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
@@ -28,7 +38,9 @@ _DAYS = (
     rf"{_MONTH} \d\d?(st|nd|rd|th)?,? \d{{4}}",
 )
 _DATE = rf"^([a-z]+, )?({'|'.join(_DAYS)})([t ,]+\d\d?[:.]\d\d[\d:.+ a-z-]{{0,24}})?$"
-_HAS_DIGIT, _HAS_SEPARATOR = re.compile(rb"\d"), re.compile(rb"[-/., ]")  # as every date and amount has
+# Every date and every amount has both.
+_HAS_DIGIT = re.compile(rb"\d")
+_HAS_SEPARATOR = re.compile(rb"[-/., ]")
 _NO_SKETCH = np.empty(0, np.uint64), np.empty(0, np.int64), np.empty(0, np.int32)
 
 
@@ -38,7 +50,7 @@ class Profile:
 
     numbers: int
     words: int
-    codes: int  # of the numbers
+    codes: int  # those numbers that have a leading zero, or too many digits for a measurement
     all_whole: bool
     low: float
     high: float
@@ -57,6 +69,24 @@ class Profile:
     @property
     def distinct(self) -> float:
         return len(self.hashes) / self.sketched_share
+
+    @property
+    def rows_per_value(self) -> float:
+        return float(self.counts.mean()) if len(self.counts) else 1.0
+
+    @property
+    def has_only_numbers(self) -> bool:
+        return self.words == 0 and self.codes == 0
+
+    @property
+    def is_measured(self) -> bool:
+        """Whether it holds fractions, which no identifier does."""
+        return self.numbers > 0 and not self.all_whole and self.codes == 0
+
+    @property
+    def has_sentences(self) -> bool:
+        mean_words = self.shapes.clip(min=1) @ self.counts / max(self.counts.sum(), 1)
+        return bool(mean_words >= _WORDS_IN_A_SENTENCE)
 
     @staticmethod
     def sum(parts: Sequence["Profile"]) -> "Profile":
@@ -97,8 +127,10 @@ def _hash_numbers(numbers: Numbers) -> Hashes:
     hashes = mix((numbers.values + 0.0).view(np.uint64) + GOLDEN)
     if numbers.has_gaps:
         hashes[np.isnan(numbers.values)] = 0
-    if numbers.texts is not None and (long := np.abs(numbers.values) >= 2**53).any():
-        hashes[long] = hash_strings(numbers.texts.filter(long))  # as floats, neighbours would be equal
+    if numbers.texts is not None:
+        is_long = np.abs(numbers.values) >= LARGEST_EXACT_INTEGER  # as floats, neighbours would be equal
+        if is_long.any():
+            hashes[is_long] = hash_strings(numbers.texts.filter(is_long))
     return hashes
 
 
@@ -106,11 +138,13 @@ def _profile(
     numbers: Numbers, hashes: Hashes | None, words: pa.Array | None, weights: Ints | None
 ) -> Profile:
     def total(rows: np.ndarray | None) -> int:
-        return 0 if rows is None else int(np.count_nonzero(rows) if weights is None else weights[rows].sum())
+        if rows is None:
+            return 0
+        return int(np.count_nonzero(rows) if weights is None else weights[rows].sum())
 
     is_number = ~np.isnan(numbers.values) if numbers.has_gaps or weights is not None else None
     values = numbers.values[is_number] if numbers.has_gaps else numbers.values
-    all_whole = all((part == np.rint(part)).all() for part in (values[:64], values))
+    all_whole = all((part == np.rint(part)).all() for part in (values[:_QUICK_LOOK], values))
     lowest, counts, shapes = _NO_SKETCH
     if hashes is not None or all_whole:
         lowest, rows, counts = _lowest(_hash_numbers(numbers) if hashes is None else hashes, weights)
@@ -135,7 +169,7 @@ def _shapes(words: pa.Array) -> Ints:
     """Compiling a pattern costs more than all the rest, so each is tried only where it might match."""
     shapes = pc.list_value_length(pc.ascii_split_whitespace(words)).to_numpy().copy()
     if not is_ascii(words):
-        shapes += pc.count_substring_regex(words, UNSPACED).to_numpy() // 3
+        shapes += pc.count_substring_regex(words, UNSPACED).to_numpy() // _CHARACTERS_IN_A_WORD
     offsets, data = string_bytes(words)
     text = data[offsets[0] : offsets[-1]].tobytes()
     if _HAS_DIGIT.search(text) and _HAS_SEPARATOR.search(text):
@@ -149,7 +183,8 @@ def _lowest(hashes: Hashes, weights: Ints | None) -> tuple[Hashes, Ints, Ints]:
     is_wanted = hashes != 0
     if len(hashes) > 4 * SKETCH_SIZE:  # any part of the column bounds the answer, which spares most rows
         early = np.sort(hashes[: 16 * SKETCH_SIZE])
-        if len(early := early[firsts(early)]) > SKETCH_SIZE:
+        early = early[firsts(early)]
+        if len(early) > SKETCH_SIZE:
             is_wanted &= hashes <= early[SKETCH_SIZE]
     rows = is_wanted.nonzero()[0]
     distinct, codes = sorted_codes(hashes.take(rows))

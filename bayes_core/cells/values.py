@@ -9,6 +9,8 @@ import pyarrow as pa
 
 from ..kernels.arrays import Ints, Mask, is_ascii, mask, pc, string_bytes, strings
 
+LARGEST_EXACT_INTEGER = 2**53  # in a float
+
 _STRING = pa.string()
 _PLAIN_NUMBER = r"^[+-]?((0|[1-9]\d*)(\.\d*)?|\.\d+)([eE][+-]?\d\d?)?$"
 _WHOLE_NUMBER = r"^[+-]?\d+(\.0*)?$"
@@ -91,8 +93,10 @@ def keys_of(spellings: pa.Array, case_sensitive: bool = False) -> pa.Array:
     if case_sensitive:
         lower = pc.ascii_lower(keys)
         keys = pc.if_else(pc.is_in(lower, strings(["true", "false"])), lower, keys)
-    numeric = may_be_numbers(keys)
-    return _rewritten(keys, pa.array(numeric), _numeric_keys(keys.filter(numeric))) if numeric.any() else keys
+    is_numeric = may_be_numbers(keys)
+    if not is_numeric.any():
+        return keys
+    return _rewritten(keys, pa.array(is_numeric), _numeric_keys(keys.filter(is_numeric)))
 
 
 def may_be_numbers(texts: pa.Array) -> Mask:
@@ -113,18 +117,20 @@ def without_marks(cells: pa.Array, marks: Sequence[str]) -> pa.Array:
     if not marks:
         return cells
     column = coded(cells)
-    is_mark = mask(pc.is_in(keys_of(column.spellings), strings(list(map(key_of, marks)))))[column.codes]
+    mark_keys = strings([key_of(mark) for mark in marks])
+    is_mark = mask(pc.is_in(keys_of(column.spellings), mark_keys))[column.codes]
     return cells.take(pa.array(np.arange(len(cells)), mask=is_mark)) if is_mark.any() else cells
 
 
 def _numeric_keys(texts: pa.Array) -> pa.Array:
+    """One spelling for each number, and for each moment in time."""
     if mask(pc.ascii_is_decimal(texts)).all():
         return texts
     is_number = pc.match_substring_regex(texts, _PLAIN_NUMBER)
     numbers = texts.filter(is_number)
     floats = pc.add(numbers.cast(pa.float64()), 0.0)  # minus zero becomes zero
     values = floats.to_numpy()
-    is_exact_integer = (values == np.rint(values)) & (np.abs(values) < 2**53)
+    is_exact_integer = (values == np.rint(values)) & (np.abs(values) < LARGEST_EXACT_INTEGER)
     integers = pa.array(np.where(is_exact_integer, values, 0).astype(np.int64)).cast(pa.string())
     digits = pc.replace_substring_regex(numbers, r"^\+|\.0*$", "")  # a float would lose the last ones
     others = pc.if_else(pc.match_substring_regex(numbers, _WHOLE_NUMBER), digits, floats.cast(pa.string()))

@@ -8,9 +8,9 @@ import pyarrow as pa
 
 from ..kernels.arrays import Hashes, Ints, pc, strings
 from ..kernels.hashing import hash_strings
-from .values import keys_of
+from .values import coded, keys_of
 
-_FITS_IN_CACHE = 10_000
+_FITS_IN_CACHE = 10_000  # values
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,6 +30,19 @@ class Vocabulary:
     @property
     def unseen(self) -> int:
         return len(self) + 1
+
+    @property
+    def code_count(self) -> int:
+        return len(self) + 2
+
+    def codes_of_cells(self, cells: pa.Array, case_sensitive: bool) -> Ints:
+        is_one_text = (
+            len(cells) == 1 and cells.type == pa.string()
+        )  # spare a service the set-up of array work
+        if is_one_text and (code := self._code_by_spelling.get(cells[0].as_py())) is not None:
+            return np.array([code])
+        column = coded(cells)
+        return self.codes_of_spellings(column.spellings, case_sensitive).take(column.codes)
 
     def codes_of_spellings(self, spellings: pa.Array, case_sensitive: bool) -> Ints:
         if len(self) <= _FITS_IN_CACHE:
@@ -52,7 +65,7 @@ class Vocabulary:
         return found
 
     @cached_property
-    def code_by_spelling(self) -> dict[str, int]:
+    def _code_by_spelling(self) -> dict[str, int]:
         return {spelling: code for code, spelling in enumerate(self.spellings[:_FITS_IN_CACHE].to_pylist())}
 
     @cached_property

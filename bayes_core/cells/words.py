@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 import pyarrow as pa
 
-from ..kernels.arrays import Ints, mask, pc, ranges
+from ..kernels.arrays import Ints, Mask, mask, pc, ranges
 from .values import as_text, fold_all
 
 UNSPACED = r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}]\pM*"  # scripts with no spaces between words
@@ -18,6 +18,22 @@ class Words:
     vocabulary: pa.Array
     rows: Ints
     codes: Ints
+
+    def where(self, is_kept: Mask) -> "Words":
+        return Words(self.vocabulary, self.rows[is_kept], self.codes[is_kept])
+
+    def first(self, most: int) -> "Words":
+        """Each text cut to its first `most` words."""
+        is_late = self.rows[most:] == self.rows[:-most]
+        if not is_late.any():
+            return self
+        return self.where(np.concatenate([np.ones(most, bool), ~is_late]))
+
+    def pair_starts(self, most: int) -> Ints:
+        """The places of the first `most` words of each text that have a word after them."""
+        is_start = self.rows[:-1] == self.rows[1:]
+        is_start[most:] &= self.rows[most:-1] != self.rows[: -most - 1]
+        return np.flatnonzero(is_start)
 
 
 def read_words(cells: pa.Array, case_sensitive: bool = False) -> Words:

@@ -9,7 +9,8 @@ from ..kernels.arrays import Floats, Ints
 from ..kernels.histogram import coarsened, flip_negatives, histogram_of
 
 MAX_BUCKETS = 4096
-_FEWEST_BUCKETS, _MOST_COUNTS = 128, 1 << 19
+_FEWEST_BUCKETS = 128
+_MOST_COUNTS = 1 << 19  # over all of a model's number columns and classes
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,6 +31,27 @@ class NumberTally:
     def lower_edges(self) -> Floats:
         """The lowest number that falls in each bucket: the value itself while no bits are dropped."""
         return flip_negatives(self.buckets.astype(np.int64) << self.dropped_bits).view(np.float64)
+
+    @property
+    def size(self) -> int:
+        return self.counts.size
+
+    @property
+    def listed_values(self) -> int:
+        """None are: its size is bounded already."""
+        return 0
+
+    def checksum(self) -> tuple[bytes, bytes]:
+        """Equal for the same rows, in any order."""
+        return self.buckets.tobytes(), self.counts.tobytes()
+
+    def deciles(self) -> Floats:
+        """Up to nine distinct edges."""
+        through = np.cumsum(self.counts.sum(axis=1))
+        if len(through) == 0:
+            return np.empty(0)
+        first_above = np.searchsorted(through, through[-1] * np.arange(1, 10) / 10) + 1
+        return self.lower_edges[np.unique(first_above.clip(max=len(through) - 1))]
 
     @staticmethod
     def of(
@@ -56,7 +78,8 @@ class NumberTally:
 
         pivot = values[0] if len(values) else 0.0  # keeps the digits of values that lie far from zero
         offsets = values - pivot
-        means = class_sums(offsets) / np.maximum(sizes if weights is None else counts.sum(axis=0), 1)
+        totals = sizes if weights is None else counts.sum(axis=0)
+        means = class_sums(offsets) / np.maximum(totals, 1)
         offsets -= means.repeat(sizes)
         squares = class_sums(np.square(offsets, out=offsets))
         return NumberTally(means + pivot, squares, dropped, buckets, counts)
@@ -78,7 +101,10 @@ class NumberTally:
 
 
 def pool_moments(totals: Floats | Ints, means: Floats, squares: Floats) -> tuple[Floats, Floats]:
-    """The mean and summed squares of groups taken together, along the first axis."""
+    """The mean and summed squares of groups taken together, along the first axis.
+
+    Chan, Golub and LeVeque, "Algorithms for computing the sample variance", The American Statistician 37(3), 1983.
+    """
     pivot = np.take_along_axis(means, totals.argmax(axis=0, keepdims=True), axis=0)[0]
     mean = pivot + (totals * (means - pivot)).sum(axis=0) / np.maximum(totals.sum(axis=0), 1)
     return mean, (squares + totals * (means - mean) ** 2).sum(axis=0)

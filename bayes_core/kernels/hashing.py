@@ -1,7 +1,11 @@
-"""64-bit hashes that are the same on every machine. Stored tallies hold them, so they never change.
+"""Hashes that are the same on every machine. Stored tallies hold them, so they never change.
 
 The mixer is SplitMix64's: Steele, Lea and Flood, "Fast splittable pseudorandom number generators", OOPSLA 2014.
 """
+
+import hashlib
+import json
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -45,3 +49,8 @@ def hash_strings(texts: pa.Array) -> Hashes:
     running_sums = np.concatenate([np.zeros(1, np.uint64), words.cumsum()])
     ends = word_counts.cumsum()
     return running_sums[ends] - running_sums[ends - word_counts]
+
+
+def digest(*parts: Any) -> str:
+    """The SHA-256 of some values that JSON can hold."""
+    return hashlib.sha256(json.dumps(parts, sort_keys=True).encode()).hexdigest()

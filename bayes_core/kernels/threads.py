@@ -6,7 +6,6 @@ from concurrent.futures import Executor, Future, ThreadPoolExecutor
 from itertools import chain, islice
 from typing import TypeVar
 
-import numpy as np
 import pyarrow as pa
 
 A = TypeVar("A")
@@ -22,12 +21,10 @@ def ordered_map(work: Callable[[A], B], items: Iterable[A]) -> Iterator[B]:
     if len(first) < 2:
         yield from map(work, first)
         return
-    # Freeing one large array makes glibc keep memory for the next block. Left alone, it gives every temporary
-    # array fresh pages, which takes longer than the counting.
-    np.empty(1 << 24, np.uint8)
     threads = min(pa.cpu_count(), _MOST_THREADS)
     pool = ThreadPoolExecutor(threads, "tallyflow")
-    items, first = chain(iter(first), items), []
+    items = chain(iter(first), items)
+    del first  # or its blocks would stay in memory to the end
     try:
         yield from windowed_map(pool, work, items, threads)
     finally:

@@ -1,15 +1,16 @@
-"""From probabilities to predictions, and from the training mix of classes to a stated one."""
+"""From probabilities to predictions."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
 from ..cells.lookalikes import YES
 from ..errors import TallyflowError
 from ..kernels.arrays import Floats, Ints, strings
-from ..messages import suggestion
+from ..messages import Setting, suggestion
 from .classifier import Classifier
+
+_FEW_CLASSES = 8  # across so few long rows, argmax is slower than a pass for each
 
 
 @dataclass(frozen=True)
@@ -23,17 +24,19 @@ class DecisionRule:
         if self.positive is None or self.threshold is None:
             return likeliest(probabilities)
         others = probabilities.copy()
-        others[self.positive] = -1
+        others[self.positive] = -np.inf
         return np.where(probabilities[self.positive] >= self.threshold, self.positive, likeliest(others))
 
 
 def likeliest(scores: Floats) -> Ints:
-    if len(scores) > 8:
+    """The class of the highest of (classes, rows) scores."""
+    if len(scores) > _FEW_CLASSES:
         return scores.argmax(axis=0)
-    best, highest = np.zeros(scores.shape[1], np.intp), scores[0]  # argmax is slow across a few long rows
-    for index in range(1, len(scores)):
-        best += (scores[index] > highest) * (index - best)
-        highest = np.maximum(highest, scores[index])
+    best = np.zeros(scores.shape[1], np.intp)
+    highest = scores[0]
+    for code in range(1, len(scores)):
+        best += (scores[code] > highest) * (code - best)  # np.where, without its branches
+        highest = np.maximum(highest, scores[code])
     return best
 
 
@@ -42,8 +45,9 @@ def rule_for(model: Classifier, positive: str | None, threshold: float | None) -
         return DecisionRule(class_code(model, positive), threshold)
     usual = _usually_positive(model)
     if usual is None and threshold is not None:
+        choices = suggestion("", model.class_names)
         raise TallyflowError(
-            f"--threshold needs its class: add --positive. {suggestion('', model.class_names)}"
+            Setting("threshold"), " needs its class: add ", Setting("positive"), f". {choices}"
         )
     return DecisionRule(usual, threshold)
 
@@ -54,11 +58,6 @@ def positive_class(model: Classifier) -> int:
     return 1 if usual is None else usual
 
 
-def _usually_positive(model: Classifier) -> int | None:
-    usual = [code for code, key in enumerate(model.classes.keys.to_pylist()) if key.lower() in YES]
-    return usual[0] if len(model.classes) == 2 and len(usual) == 1 else None
-
-
 def class_code(model: Classifier, label: str) -> int:
     code = int(model.classes.codes_of_spellings(strings([label.strip()]), model.layout.case_sensitive)[0])
     if code >= len(model.classes):
@@ -66,19 +65,6 @@ def class_code(model: Classifier, label: str) -> int:
     return code
 
 
-def stated_priors(model: Classifier, class_totals: Ints, shares: Mapping[str, float]) -> Floats:
-    """Each class's prior. Those not stated divide what is left as they did in training."""
-    priors = np.zeros(len(class_totals))
-    for label, share in shares.items():
-        priors[class_code(model, label)] = share
-    unstated, left = priors == 0, 1 - priors.sum()
-    if left <= 0 if unstated.any() else abs(left) > 0.011:
-        raise TallyflowError(
-            f"The class priors add up to {priors.sum():g}, but all classes together must make 1."
-        )
-    priors[unstated] = left * class_totals[unstated] / class_totals[unstated].sum()
-    return priors / priors.sum()
-
-
-def with_priors(model: Classifier, class_totals: Ints, priors: Floats) -> Classifier:
-    return replace(model, bias=model.bias + np.log(priors / (class_totals / class_totals.sum())))
+def _usually_positive(model: Classifier) -> int | None:
+    usual = [code for code, key in enumerate(model.classes.keys.to_pylist()) if key.lower() in YES]
+    return usual[0] if len(model.classes) == 2 and len(usual) == 1 else None

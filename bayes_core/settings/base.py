@@ -1,6 +1,7 @@
 """What all settings share: strict keys, and errors that a person can act on."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Mapping
+from numbers import Real
 from typing import Annotated, Any, ClassVar, TypeVar
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, ValidationError
@@ -18,12 +19,14 @@ class Settings(BaseModel):
 S = TypeVar("S", bound=Settings)
 
 
-def _listed(value: Any) -> Any:
-    values = value if isinstance(value, list | tuple) else [value]
-    return [str(item) if type(item) in (int, float) else item for item in values]
+def as_list(value: Any) -> list[Any]:
+    """One value may stand for a list of one, and a number for its text."""
+    is_lone = isinstance(value, str | bytes | Mapping) or not isinstance(value, Iterable)
+    items = [value] if is_lone else list(value)
+    return [str(item) if isinstance(item, Real) and not isinstance(item, bool) else item for item in items]
 
 
-Texts = Annotated[tuple[str, ...], BeforeValidator(_listed)]  # one may stand for a list of one
+Texts = Annotated[tuple[str, ...], BeforeValidator(as_list)]
 
 
 def part_of(settings: Settings, kind: type[S]) -> S:

@@ -1,27 +1,26 @@
-"""A summed tally with its spellings folded into values: the tables that a model is fitted from."""
+"""A summed tally with its spellings folded into values: what a classifier is fitted from."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-
-import pyarrow as pa
+from typing import TypeVar
 
 from ..cells.values import keys_of
-from ..cells.vocabulary import Vocabulary, fold_spellings
-from ..columns.layout import MODELLED, Layout
-from ..columns.number_tally import NumberTally
-from ..columns.spelling_tally import SpellingTally
+from ..cells.vocabulary import Vocabulary
+from ..columns.folded import FoldedColumn
+from ..columns.kind import ModelledKind
+from ..columns.layout import Layout
+from ..columns.registry import COLUMN_KINDS
 from ..errors import TallyflowError
-from ..kernels.arrays import Ints, count_by
+from ..kernels.arrays import Floats, Ints, strings
 from ..limits import MAX_TABLE_CELLS
+from ..messages import Setting
+from .classes import require_repeated_classes
 from .sample import Sample
-from .tally import Tally, not_classes
+from .tally import Tally
 
+_MOST_LISTED = 8
 
-@dataclass(frozen=True)
-class CountTable:
-    vocabulary: Vocabulary
-    counts: Ints  # (values, classes)
-    missing: Ints  # (classes,)
+Form = TypeVar("Form", bound=FoldedColumn)
 
 
 @dataclass(frozen=True)
@@ -29,62 +28,86 @@ class FoldedTally:
     layout: Layout
     classes: Vocabulary
     class_totals: Ints
-    categories: dict[str, CountTable]
-    texts: dict[str, CountTable]
-    numbers: dict[str, NumberTally]
+    columns: dict[str, FoldedColumn]  # the modelled ones, kind by kind
     sample: Sample | None
+
+    @property
+    def class_shares(self) -> Floats:
+        return self.class_totals / self.class_totals.sum()
+
+    @property
+    def vocabularies(self) -> dict[str, Vocabulary]:
+        tables = {name: column.value_table for name, column in self.columns.items()}
+        return {name: table.vocabulary for name, table in tables.items() if table is not None}
+
+    def columns_of(self, form: type[Form]) -> dict[str, Form]:
+        """Those that folded into this form. Several kinds may share one."""
+        return {name: column for name, column in self.columns.items() if isinstance(column, form)}
 
 
 def fold_tally(tally: Tally, layout: Layout, class_spellings: Mapping[str, str] | None = None) -> FoldedTally:
     """`class_spellings`, by key, are those of earlier versions, which a class keeps."""
-    _check_can_be_fitted(tally, layout)
-    size = len(tally.classes)
-    commonest = _fold(tally.labels, size, layout.case_sensitive).vocabulary
-    spellings = dict(zip(tally.classes, commonest.spellings.to_pylist(), strict=True))
-    spellings = [(class_spellings or {}).get(key, spelling) for key, spelling in spellings.items()]
-    return FoldedTally(
-        layout,
-        Vocabulary(commonest.keys, pa.array(spellings, pa.string())),
-        tally.class_totals,
-        {name: _fold(table, size, layout.case_sensitive) for name, table in tally.values.items()},
-        {name: _fold(table, size, None) for name, table in tally.words.items()},
-        tally.numbers,
-        tally.sample,
+    _require_classes(tally, layout.target)
+    _require_columns(tally, layout)
+    class_totals = tally.class_totals
+    columns = {
+        name: kind.fold(name, tally.columns[name], class_totals, layout.case_sensitive)
+        for name, kind in _kind_by_kind(tally, layout)
+    }
+    classes = _classes(tally, layout, class_spellings or {})
+    return FoldedTally(layout, classes, class_totals, columns, tally.sample)
+
+
+def _kind_by_kind(tally: Tally, layout: Layout) -> list[tuple[str, ModelledKind]]:
+    modelled = [(name, layout.modelled[name]) for name in tally.columns if name in layout.modelled]
+    order = list(COLUMN_KINDS)
+    return sorted(modelled, key=lambda column: order.index(column[1].name))
+
+
+def _classes(tally: Tally, layout: Layout, earlier_spellings: Mapping[str, str]) -> Vocabulary:
+    keys = keys_of(tally.labels.spellings, layout.case_sensitive)
+    commonest, _ = tally.labels.folded(keys, len(tally.classes))
+    pairs = zip(tally.classes, commonest.spellings.to_pylist(), strict=True)
+    return Vocabulary(
+        commonest.keys, strings([earlier_spellings.get(key, spelling) for key, spelling in pairs])
     )
 
 
-def _fold(table: SpellingTally, classes: int, case_sensitive: bool | None) -> CountTable:
-    """Words, for which `case_sensitive` is None, are their own keys."""
-    keys = table.spellings if case_sensitive is None else keys_of(table.spellings, case_sensitive)
-    vocabulary, codes = fold_spellings(table.spellings, keys, table.totals)
-    slots = codes[table.spelling_codes] * classes + table.class_codes
-    counts = count_by(slots, (len(vocabulary) + 1) * classes, table.counts).reshape(-1, classes)
-    return CountTable(vocabulary, counts[:-1], counts[-1])
-
-
-def _check_can_be_fitted(tally: Tally, layout: Layout) -> None:
-    target, classes = layout.target, len(tally.classes)
-    if classes == 0:
+def _require_classes(tally: Tally, target: str) -> None:
+    if len(tally.classes) == 0:
         raise TallyflowError(
             f"No row has a value in the target column {target!r}, so there is nothing to learn."
         )
-    if classes == 1:
+    if len(tally.classes) == 1:
         raise TallyflowError(
             f"The target {target!r} has only one class, {tally.labels.spellings[0].as_py()!r}. "
             "A classifier needs rows of at least two."
         )
-    if classes >= 30 and classes > tally.class_totals.sum() / 2:
-        raise not_classes(tally.classes, target, f"{classes:,} distinct values in {tally.rows:,} rows")
-    if not layout.names(*MODELLED):
-        left_out = "; ".join(f"{column.name!r} is {column.kind}" for column in layout.columns[:8])
+    require_repeated_classes(tally.classes, target, int(tally.class_totals.sum()), tally.rows)
+
+
+def _require_columns(tally: Tally, layout: Layout) -> None:
+    if not layout.modelled:
+        left_out = "; ".join(f"{column.name!r} is {column.kind}" for column in layout.columns[:_MOST_LISTED])
         raise TallyflowError(
-            f"No column is left to predict {target!r} from ({left_out or 'it is the only one'}). "
-            "Declare one with --category, --number or --text."
+            f"No column is left to predict {layout.target!r} from ({left_out or 'it is the only one'}). ",
+            *(
+                "Declare one with ",
+                Setting("category"),
+                ", ",
+                Setting("number"),
+                " or ",
+                Setting("text"),
+                ".",
+            ),
         )
-    sizes = {name: len(table.spellings) for name, table in (tally.values | tally.words).items()}
-    if sum(sizes.values()) * classes > MAX_TABLE_CELLS:
+    sizes = {name: tally.columns[name].counts.listed_values for name in layout.modelled}
+    values = sum(sizes.values())
+    if values * len(tally.classes) > MAX_TABLE_CELLS:
         widest = max(sizes, key=lambda name: sizes[name])
         raise TallyflowError(
-            f"{sum(sizes.values()):,} distinct values x {classes:,} classes is past the limit of "
-            f"{MAX_TABLE_CELLS:,} counts. Leave out the widest column with --ignore {widest!r}."
+            f"{values:,} distinct values x {len(tally.classes):,} classes is past the limit of "
+            f"{MAX_TABLE_CELLS:,} counts. Leave out the widest column with ",
+            Setting("ignore", widest),
+            ".",
         )

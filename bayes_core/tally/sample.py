@@ -1,7 +1,9 @@
 """A bounded sample of rows, the same however the files are ordered, formatted or cut into blocks.
 
-Each class keeps its rows of lowest pseudo-random rank, up to a quota of cells that all classes share. More
-rows can only lower the quota, so the sample of a sum is a sample of the parts' samples.
+It is a bottom-k sample: each class keeps its rows of lowest pseudo-random rank, up to a quota of cells that all
+classes share. More rows can only lower the quota, so the sample of a sum is a sample of the parts' samples.
+A row's rank is divided by its weight, as in Duffield, Lund and Thorup, "Priority sampling for estimation of
+arbitrary subset sums", Journal of the ACM 54(6), 2007.
 """
 
 from bisect import bisect_right
@@ -12,95 +14,68 @@ from zlib import crc32
 import numpy as np
 import pyarrow as pa
 
-from ..cells.words import Words
-from ..columns.layout import Kind, Layout
+from ..columns.sampled import SampledColumn
 from ..kernels.arrays import Floats, Hashes, Ints, count_by, pc
-from ..kernels.hashing import GOLDEN, hash_strings, mix
-from ..terms.words import first_words, pair_starts
+from ..kernels.hashing import GOLDEN, mix
 
 MOST_CELLS = 3_000_000
-NARROWEST, WIDEST = 30, 600  # what a row is taken to cost without its words: 100,000 to 5,000 rows
-MOST_WORDS, MOST_PAIRS = 1_000, 60  # of one text, from its start
-_HALF = np.uint64(32)
+# What a row is charged without its words, so that the sample holds 5,000 to 100,000 rows.
+NARROWEST = 30
+WIDEST = 600
 
-
-@dataclass(frozen=True)
-class Hashed:
-    """A category column, as the hash of each spelling's key and each row's spelling."""
-
-    hashes: Hashes
-    codes: Ints
-
-
-Cells = Floats | Hashed | Words
+_RANK_BITS = 53  # all that a float holds
 
 
 @dataclass(frozen=True, eq=False)
 class Sample:
-    """Rows in order of class, then rank.
-
-    In `cells`, a category is the hash of its key (0 if missing), a number is itself (NaN if missing),
-    and a text is the hashes of its words and word pairs, shuffled. `groups` holds 16 bits of each identifier's
-    hash: enough to keep its rows on one side of a holdout, and too few to tell whose they are.
-    """
+    """Rows in order of class, then rank."""
 
     labels: Ints
     ranks: Floats
     counts: Ints  # observations that each row stands for in its file
-    cells: pa.Table
+    cells: pa.Table  # as each column's `SampledColumn` stores them
+    # 16 bits of each identifier's hash: enough to keep its rows together, and too few to tell whose they are.
     groups: dict[str, Ints]
     cutoffs: Floats  # (classes,) no row of this rank or above is kept
 
     @staticmethod
-    def sum(parts: Sequence[tuple["Sample", Ints]], classes: int, layout: Layout) -> "Sample":
+    def sum(parts: Sequence[tuple["Sample", Ints]], classes: int) -> "Sample":
         """Each part comes with the place of its classes among the `classes` of the sum."""
-        labels = np.concatenate([places[part.labels] for part, places in parts])
-        ranks = np.concatenate([part.ranks for part, _ in parts])
+        samples = [sample for sample, _ in parts]
+        labels = np.concatenate([places[sample.labels] for sample, places in parts])
+        ranks = np.concatenate([sample.ranks for sample in samples])
+        counts = np.concatenate([sample.counts for sample in samples])
+        cells = pa.concat_tables([sample.cells for sample in samples])
         cutoffs = np.full(classes, np.inf)
-        for part, places in parts:
-            cutoffs[places] = np.minimum(cutoffs[places], part.cutoffs)
-        cells = pa.concat_tables([part.cells for part, _ in parts])
-        lengths = [pc.list_value_length(cells[name]).to_numpy() for name in layout.names(Kind.TEXT)]
-        kept, cutoffs = _lowest_ranks(
-            labels, ranks, cutoffs, _costs(cells.num_columns, classes, lengths, len(labels))
-        )
-        return Sample(
-            labels[kept],
-            ranks[kept],
-            np.concatenate([part.counts for part, _ in parts])[kept],
-            cells.take(kept),
-            {name: np.concatenate([p.groups[name] for p, _ in parts])[kept] for name in parts[0][0].groups},
-            cutoffs,
-        )
+        for sample, places in parts:
+            cutoffs[places] = np.minimum(cutoffs[places], sample.cutoffs)
 
-
-def pair_hashes(first: Hashes, second: Hashes) -> Hashes:
-    """Half of each word's hash, so that a vocabulary can name the pair again."""
-    return first >> _HALF << _HALF | second >> _HALF
+        lists = [field.name for field in cells.schema if pa.types.is_large_list(field.type)]
+        list_lengths = [pc.list_value_length(cells[name]).to_numpy() for name in lists]
+        costs = _costs(len(labels), cells.num_columns, classes, list_lengths)
+        kept, cutoffs = _lowest_ranks(labels, ranks, cutoffs, costs)
+        groups = {name: np.concatenate([s.groups[name] for s in samples])[kept] for name in samples[0].groups}
+        return Sample(labels[kept], ranks[kept], counts[kept], cells.take(kept), groups, cutoffs)
 
 
 def sample_rows(
-    columns: Mapping[str, Cells],
-    identifiers: Mapping[str, Hashes],
+    columns: Mapping[str, SampledColumn],
+    identities: Mapping[str, Hashes],
     labels: Ints,
     counts: Ints | None,
     positions: Ints,
     cutoffs: Floats,
 ) -> Sample:
-    """The rows of one block that rank below `cutoffs`. `Sample.sum` sorts them and applies the quota.
-
-    A rank hashes the row's cells, so that files differ, and its position, so that repeated rows do.
-    A row that stands for many observations is that many times more likely to be kept.
-    """
-    content = positions.astype(np.uint64) * GOLDEN
-    for name, cells in columns.items():
-        content += _cell_hashes(cells, len(labels), np.uint64(2 * crc32(name.casefold().encode()) + 1))
-    ranks = (mix(content) >> np.uint64(11)) / 2.0**53
+    """The rows of one block that rank below `cutoffs`. `Sample.sum` sorts them and applies the quota."""
+    rows = len(labels)
+    ranks = _ranks(columns, positions)
     if counts is not None:
-        ranks /= counts
+        ranks /= counts  # a row that stands for many observations is that many times more likely to be kept
     kept = np.flatnonzero(ranks < cutoffs.take(labels))
-    lengths = [_token_counts(c, len(labels))[kept] for c in columns.values() if isinstance(c, Words)]
-    costs = _costs(len(columns), len(cutoffs), lengths, len(kept))
+
+    all_lengths = [column.list_lengths(rows) for column in columns.values()]
+    list_lengths = [lengths[kept] for lengths in all_lengths if lengths is not None]
+    costs = _costs(len(kept), len(columns), len(cutoffs), list_lengths)
     if costs.sum() > MOST_CELLS:  # spares copying cells that the sum would drop
         within_quota, cutoffs = _lowest_ranks(labels[kept], ranks[kept], cutoffs, costs)
         kept = np.sort(kept[within_quota])
@@ -108,53 +83,28 @@ def sample_rows(
         labels[kept],
         ranks[kept],
         np.ones(len(kept), np.int64) if counts is None else counts[kept],
-        pa.table({name: _sampled_cells(cells, kept, len(labels)) for name, cells in columns.items()}),
-        {name: hashes[kept].astype(np.uint16) for name, hashes in identifiers.items()},
+        pa.table({name: column.take(kept, rows) for name, column in columns.items()}),
+        {name: hashes[kept].astype(np.uint16) for name, hashes in identities.items()},
         cutoffs,
     )
 
 
-def _cell_hashes(cells: Cells, rows: int, salt: np.uint64) -> Hashes:
-    if isinstance(cells, Hashed):
-        return (cells.hashes * salt).take(cells.codes)
-    if isinstance(cells, Words):
-        sums = np.zeros(rows, np.uint64)
-        np.add.at(sums, cells.rows, hash_strings(cells.vocabulary)[cells.codes])
-        return sums * salt
-    values = cells + 0.0  # one bit pattern for zero
-    if np.isnan(values.sum()):
-        np.fmax(values, -np.inf, out=values)  # and one for every NaN
-    hashes = values.view(np.uint64)
-    hashes *= salt
-    return hashes
+def _ranks(columns: Mapping[str, SampledColumn], positions: Ints) -> Floats:
+    """From 0 to 1. A rank hashes the row's cells, so that files differ, and its position, so that equal rows do."""
+    hashes = positions.astype(np.uint64) * GOLDEN
+    for name, column in columns.items():
+        salt = np.uint64(
+            2 * crc32(name.casefold().encode()) + 1
+        )  # odd, so that multiplying by it loses no bit
+        hashes += column.hashes(len(positions), salt)
+    return (mix(hashes) >> np.uint64(64 - _RANK_BITS)) / 2.0**_RANK_BITS
 
 
-def _sampled_cells(cells: Cells, kept: Ints, rows: int) -> pa.Array:
-    if isinstance(cells, Hashed):
-        return pa.array(cells.hashes[cells.codes[kept]])
-    if not isinstance(cells, Words):
-        return pa.array(cells[kept] + 0.0)
-    is_kept = np.zeros(rows, bool)
-    is_kept[kept] = True
-    chosen = is_kept[cells.rows]
-    words = first_words(Words(cells.vocabulary, cells.rows[chosen], cells.codes[chosen]), MOST_WORDS)
-    hashes, starts = hash_strings(words.vocabulary)[words.codes], pair_starts(words.rows, MOST_PAIRS)
-    tokens = np.concatenate([hashes, pair_hashes(hashes[starts], hashes[starts + 1])])
-    token_rows = np.concatenate([words.rows, words.rows[starts]]).astype(np.uint64)
-    order = np.argsort(token_rows << np.uint64(40) | mix(tokens) >> np.uint64(24))
-    offsets = np.append(np.searchsorted(token_rows[order], kept.astype(np.uint64)), len(tokens))
-    return pa.LargeListArray.from_arrays(offsets, tokens[order])
-
-
-def _token_counts(words: Words, rows: int) -> Ints:
-    lengths = np.bincount(words.rows, minlength=rows)
-    return lengths.clip(max=MOST_WORDS) + (lengths - 1).clip(0, MOST_PAIRS)
-
-
-def _costs(columns: int, classes: int, token_counts: Sequence[Ints], rows: int) -> Ints:
-    """The cells that each row is charged. A fit's work grows with rows x classes, so those count too."""
-    least = max(NARROWEST, min(classes * 2 // 3, WIDEST // 2))
-    return sum(token_counts, np.full(rows, min(columns, WIDEST))).clip(min=least)
+def _costs(rows: int, columns: int, classes: int, list_lengths: Sequence[Ints]) -> Ints:
+    """The cells that each row is charged."""
+    for_classes = min(classes * 2 // 3, WIDEST // 2)  # a fit's work grows with rows x classes too
+    for_columns = np.full(rows, min(columns, WIDEST))
+    return sum(list_lengths, for_columns).clip(min=max(NARROWEST, for_classes))
 
 
 def _lowest_ranks(labels: Ints, ranks: Floats, cutoffs: Floats, costs: Ints) -> tuple[Ints, Floats]:
@@ -163,17 +113,22 @@ def _lowest_ranks(labels: Ints, ranks: Floats, cutoffs: Floats, costs: Ints) -> 
     order = order[ranks[order] < cutoffs[labels[order]]]
     order = order[np.argsort(labels[order].astype(np.int16), kind="stable")]
     labels, ranks, costs = labels[order], ranks[order], costs[order]
-    sizes = count_by(labels, len(cutoffs), costs)
-    quota = _quota(np.where(np.isinf(cutoffs), sizes, MOST_CELLS + 1))  # a class once cut has more rows
-    spent_before = np.cumsum(costs) - costs - (np.cumsum(sizes) - sizes)[labels]
-    is_over = spent_before >= quota
+
+    class_costs = count_by(labels, len(cutoffs), costs)
+    is_whole = np.isinf(cutoffs)  # a class that was once cut has more rows than any quota holds
+    quota = _quota(np.where(is_whole, class_costs, MOST_CELLS + 1))
+    spent_by_earlier_rows = np.cumsum(costs) - costs
+    spent_by_earlier_classes = np.cumsum(class_costs) - class_costs
+    is_over = spent_by_earlier_rows - spent_by_earlier_classes[labels] >= quota
     cutoffs = cutoffs.copy()
     np.minimum.at(cutoffs, labels[is_over], ranks[is_over])
     return order[ranks < cutoffs[labels]], cutoffs
 
 
-def _quota(sizes: Ints) -> int:
+def _quota(class_costs: Ints) -> int:
     """The most cells that each class may keep for all together to stay within the budget."""
-    return (
-        bisect_right(range(MOST_CELLS + 1), MOST_CELLS, key=lambda quota: np.minimum(sizes, quota).sum()) - 1
-    )
+
+    def total_under(quota: int) -> int:
+        return np.minimum(class_costs, quota).sum()
+
+    return bisect_right(range(MOST_CELLS + 1), MOST_CELLS, key=total_under) - 1

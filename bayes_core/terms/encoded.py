@@ -1,47 +1,29 @@
-"""New rows in a model's own terms: codes for categories and words, floats for numbers."""
+"""Rows in a model's own encoding, which is what terms look up."""
 
-from collections.abc import Mapping
 from dataclasses import dataclass, field
+from typing import Any, NamedTuple
 
-import numpy as np
-import pyarrow as pa
-
-from ..cells.block import Block
-from ..cells.numbers import require_numbers
-from ..cells.values import coded
-from ..cells.vocabulary import Vocabulary
-from ..cells.words import Words, read_words
-from ..columns.layout import Kind, Layout
 from ..kernels.arrays import Floats, Ints
 
 
 @dataclass(frozen=True)
-class Reading:
+class EncodedBlock:
+    """Each column as its kind encodes it: codes for a category, floats for a number, `Words` for a text."""
+
     rows: int
-    categories: dict[str, Ints]  # codes of the column's vocabulary, `missing` and `unseen` included
-    numbers: dict[str, Floats]  # NaN where missing
-    texts: dict[str, Words]
-    # Edges, and `Binner`'s answer for them.
+    columns: dict[str, Any]
+    # For a number column, the edges of all its tables together, and each row's bin among them.
     bins: dict[str, tuple[Floats, Ints]] = field(default_factory=dict)
 
-
-def read_block(block: Block, layout: Layout, vocabularies: Mapping[str, Vocabulary]) -> Reading:
-    cells = block.cells
-    return Reading(
-        len(cells),
-        {
-            n: read_codes(block, n, vocabularies[n], layout.case_sensitive)
-            for n in layout.names(Kind.CATEGORY)
-        },
-        {n: require_numbers(cells[n], n, block.first_row).values for n in layout.names(Kind.NUMBER)},
-        {n: read_words(cells[n], layout.case_sensitive) for n in layout.names(Kind.TEXT)},
-    )
+    def __getitem__(self, column: str) -> Any:
+        return self.columns[column]
 
 
-def read_codes(block: Block, name: str, vocabulary: Vocabulary, case_sensitive: bool) -> Ints:
-    cells = block.cells[name]
-    is_one_text = len(cells) == 1 and cells.type == pa.string()  # spare a service the set-up of array work
-    if is_one_text and (code := vocabulary.code_by_spelling.get(cells[0].as_py())) is not None:
-        return np.array([code])
-    column = coded(cells)
-    return vocabulary.codes_of_spellings(column.spellings, case_sensitive).take(column.codes)
+class Marginal(NamedTuple):
+    """How one column's training cells were distributed, over all classes."""
+
+    values: Any  # each distinct value, encoded
+    counts: Ints
+
+    def as_block(self, column: str) -> EncodedBlock:
+        return EncodedBlock(len(self.counts), {column: self.values})

@@ -2,15 +2,17 @@
 
 from typing import Annotated
 
-from pydantic import Field
-
-from ...bayes_core.coin.compare import Comparison, compare_groups
+from ...bayes_core.coin.compare import Comparison, Lift, compare_groups
+from ...bayes_core.coin.figures import comparison_figures
+from ...bayes_core.coin.model import Coin
+from ...bayes_core.errors import TallyflowError
 from ...bayes_core.settings.base import Settings
-from ...flows.present.as_json import groups, summary
+from ...bayes_core.settings.coin import Level
+from ...flows.kinds.coin.stored import StoredCoin
 from ...flows.versions.stored import load_model
 from ...storage.database.database import Database
 from ..flags import FLAT, Db, Json, Reference
-from ..output.coins import MOST_LISTED, Picture, save_picture
+from ..output.coins import MOST_LISTED_GROUPS, Picture, save_picture, say_prior
 from ..output.terminal import print_json, say, table
 
 
@@ -19,7 +21,7 @@ class Question(Settings):
     """The best group is the one with the lowest rate, as for defects or churn."""
     baseline: str | None = None
     """Also give each group's lift over this one. Join several columns' values with commas."""
-    level: Annotated[float, Field(gt=0, lt=1)] | None = None
+    level: Level | None = None
     """The probability inside each interval, if not the stored level."""
     plot: Picture | None = None
     """Draw the posteriors in this .png or .svg file."""
@@ -37,9 +39,14 @@ def compare(
 
     Example: `tallyflow compare signup --baseline control`
     """
-    database, question = Database(db), question or Question()
-    model = load_model(database, name)
-    coin = model.as_coin("`compare`")
+    database = Database(db)
+    question = question or Question()
+    model = load_model(database, name).require(StoredCoin, "`compare`")
+    coin = model.fitted
+    if not coin.layout.by:
+        raise TallyflowError(
+            "This coin has one group, so there is nothing to compare. Train it with --by COL."
+        )
     level = question.level or coin.level
     comparison = compare_groups(coin, question.lower_is_better, question.baseline, level)
     if question.plot is not None:
@@ -49,60 +56,44 @@ def compare(
     if not as_json:
         _print(comparison, level)
         return
-    figures = coin.interval(level)._asdict() | {
-        "p_best": comparison.p_best,
-        "expected_loss": comparison.expected_loss,
-    }
-    if (lift := comparison.lift) is not None:
-        figures |= {
-            "lift": lift.median,
-            "lift_lower": lift.lower,
-            "lift_upper": lift.upper,
-            "p_better": lift.p_better,
-        }
-    verdict = {"lower_is_better": question.lower_is_better, "conclusion": comparison.conclusion}
-    print_json(
-        summary(model, with_groups=False) | {"level": level, "groups": groups(coin, **figures), **verdict}
-    )
+    facts = model.summary_at(level, comparison_figures(comparison, level))
+    print_json(facts | {"lower_is_better": question.lower_is_better, "conclusion": comparison.conclusion})
 
 
 def _print(comparison: Comparison, level: float) -> None:
-    coin, listed = comparison.coin, comparison.ranking[:MOST_LISTED]
-    by, rates, (lower, upper) = (
-        ", ".join(coin.layout.by),
-        f".{coin.decimals(listed)}f",
-        coin.interval(level),
-    )
-    say(f"Prior: {coin.prior.description}. Intervals hold {level * 100:g}%.")
+    coin = comparison.coin
+    listed = comparison.ranking[:MOST_LISTED_GROUPS]
+    say_prior(coin, level)
     say()
-    table(
-        [by, "trials", "mean", "lower", "upper", "P(best)", "expected loss"],
-        [
-            [
-                coin.label(i),
-                int(coin.trials[i]),
-                *(format(figure[i], rates) for figure in (coin.mean, lower, upper)),
-                f"{comparison.p_best[i]:.4f}",
-                f"{comparison.expected_loss[i]:.6f}",
-            ]
-            for i in listed
-        ],
-    )
+    _print_chances(comparison, listed, level)
     if len(listed) < len(coin):
         say(f"... the {len(listed)} likeliest to be best of {len(coin):,} groups. --json gives them all.")
-    if (lift := comparison.lift) is not None:
+    if comparison.lift is not None:
         say()
-        table(
-            [by, f"lift over {coin.label(lift.baseline)}", "lower", "upper", "P(better)"],
-            [
-                [
-                    coin.label(i),
-                    *(f"{v[i]:+.2%}" for v in (lift.median, lift.lower, lift.upper)),
-                    f"{lift.p_better[i]:.4f}",
-                ]
-                for i in listed
-                if i != lift.baseline
-            ],
-        )
+        _print_lifts(coin, comparison.lift, listed)
     say()
     say(comparison.conclusion)
+
+
+def _print_chances(comparison: Comparison, listed: list[int], level: float) -> None:
+    coin = comparison.coin
+    rate_format = f".{coin.decimals(listed)}f"
+    lower, upper = coin.interval(level)
+    rows = []
+    for group in listed:
+        rates = [format(figure[group], rate_format) for figure in (coin.mean, lower, upper)]
+        chances = [f"{comparison.p_best[group]:.4f}", f"{comparison.expected_loss[group]:.6f}"]
+        rows.append([coin.label(group), int(coin.trials[group]), *rates, *chances])
+    table([", ".join(coin.layout.by), "trials", "mean", "lower", "upper", "P(best)", "expected loss"], rows)
+
+
+def _print_lifts(coin: Coin, lift: Lift, listed: list[int]) -> None:
+    rows = []
+    for group in listed:
+        if group != lift.baseline:
+            lifts = [f"{figure[group]:+.2%}" for figure in (lift.median, lift.lower, lift.upper)]
+            rows.append([coin.label(group), *lifts, f"{lift.p_better[group]:.4f}"])
+    table(
+        [", ".join(coin.layout.by), f"lift over {coin.label(lift.baseline)}", "lower", "upper", "P(better)"],
+        rows,
+    )

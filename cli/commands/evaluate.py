@@ -4,12 +4,12 @@ from dataclasses import asdict
 from typing import Annotated, Any
 
 from ...bayes_core.analysis.metrics import Metrics
-from ...bayes_core.messages import counted
 from ...configs.reading import ReadOptions
 from ...configs.scoring import Decision
+from ...flows.present.summaries import rows_in_words
 from ...flows.score import evaluation
 from ...storage.database.database import Database
-from ..flags import FLAT, Db, Files, Json, Reading, Reference
+from ..flags import FLAT, Db, Files, Json, ReadingFlags, Reference
 from ..output.progress import progress_bar
 from ..output.terminal import note, print_json, say, table
 
@@ -21,7 +21,10 @@ _FIGURES = {
     "Brier score": "brier",
     "calibration error": "calibration_error",
 }
-_WIDEST_MATRIX, _MOST_CLASSES = 8, 15
+_WIDEST_MATRIX = 8  # classes
+_MOST_CLASSES = 15
+_MOST_MISTAKES = 10
+_CONFIDENCES = (0.5, 0.7, 0.8, 0.9)  # edges of the calibration bins
 
 
 def evaluate(
@@ -30,7 +33,7 @@ def evaluate(
     *files: Files,
     against: str | None = None,
     decision: Annotated[Decision | None, FLAT] = None,
-    reading: Reading = None,
+    reading: ReadingFlags = None,
     db: Db = None,
     as_json: Json = False,
 ) -> None:
@@ -55,8 +58,7 @@ def evaluate(
         print_json(_facts(results[0]) | ({"against": _facts(results[1])} if against else {}))
         return
     first = results[0]
-    skipped = f" ({first.skipped_rows:,} skipped as empty or unlabelled)" if first.skipped_rows else ""
-    say(f"On {counted(first.metrics.rows, 'row')}{skipped}:")
+    say(f"On {rows_in_words(first.metrics.rows, first.skipped_rows)}:")
     say()
     rows = [[label, *(getattr(result.metrics, key) for result in results)] for label, key in _FIGURES.items()]
     table(["", *(str(result.version) for result in results)], rows)
@@ -87,11 +89,15 @@ def _print_details(version: str, metrics: Metrics) -> None:
             [[label, *row] for label, row in zip(labels, metrics.confusion, strict=True)],
         )
     else:
-        table(["most often, true", "was taken for", "rows"], metrics.commonest_mistakes(10), text_columns=2)
+        table(
+            ["most often, true", "was taken for", "rows"],
+            metrics.commonest_mistakes(_MOST_MISTAKES),
+            text_columns=2,
+        )
     say()
     bins = [(entry.predicted, entry.observed, entry.rows) for entry in metrics.calibration]
     table(["probability given", "came true", "rows"], bins, text_columns=0)
     if len(labels) > 2:
         say()
-        choices = [(f"{least}", *metrics.above_confidence(least)) for least in (0.5, 0.7, 0.8, 0.9)]
+        choices = [(f"{least}", *metrics.above_confidence(least)) for least in _CONFIDENCES]
         table(["--min-confidence", "share of rows kept", "their accuracy"], choices, text_columns=0)

@@ -1,19 +1,13 @@
 """The command that exports a version."""
 
-import json
 import sys
 from pathlib import Path
 from typing import Literal
 
 from ...bayes_core.messages import printable
-from ...flows.present.as_json import in_full
-from ...flows.present.as_sql import scoring_sql
-from ...flows.present.overwriting import refuse_to_replace
-from ...flows.present.sql_dialects import DIALECTS
+from ...flows.present import exports
 from ...flows.versions.stored import load_model
 from ...storage.database.database import Database
-from ...storage.database.versions import load_summed_tally
-from ...storage.destinations.whole_file import write_whole
 from ..flags import Db, Json, Reference
 from ..output.terminal import note
 
@@ -49,17 +43,14 @@ def export(
     """
     database = Database(db)
     model = load_model(database, name)
-    implies_sql = not as_json and (table or dialect or (output and output.suffix.lower() == ".sql"))
+    has_sql_name = output is not None and output.suffix.lower() == ".sql"
+    implies_sql = not as_json and (table or dialect or has_sql_name)
     if format == "sql" or (format is None and implies_sql):
-        with database.reading() as connection:
-            tally = load_summed_tally(connection, model.version)
-            engine = DIALECTS[dialect or connection.dialect.name]
-        text = scoring_sql(model, tally, table or "observations", engine, prefix)
+        text = exports.as_sql(database, model, table or "observations", dialect, prefix)
     else:
-        text = json.dumps(in_full(model)) + "\n"
+        text = exports.as_json(model)
     if output is not None:
-        refuse_to_replace(database, [output])
-        write_whole(output, text.encode())
+        exports.write_document(database, output, text.encode())
         note(f"Wrote {output}.")
     elif sys.stdout.isatty():
         print("\n".join(map(printable, text.split("\n"))), end="")

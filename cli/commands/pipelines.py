@@ -7,13 +7,14 @@ from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import asdict
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 from cyclopts import Parameter
 
 from ...bayes_core.errors import TallyflowError
 from ...bayes_core.messages import counted
 from ...flows.pipelines.examples import Example, write_example
+from ...flows.pipelines.job_run import RunSummary
 from ...flows.pipelines.prefect.server import only_server, prefect_api
 from ...flows.pipelines.project import DATABASE_OVERRIDE, Project
 from ...flows.pipelines.status import JobStatus, pipeline_status
@@ -22,11 +23,8 @@ from ...storage.sources.locations import shown
 from ..flags import Json
 from ..output.terminal import note, print_json, say
 
-if TYPE_CHECKING:
-    from ...flows.pipelines.prefect.flows import Report
-
 PipelineFile = Annotated[Path, Parameter(help="The pipeline file.")]
-Db = Annotated[
+PipelineDb = Annotated[
     str | None, Parameter(help="A SQLite file or a postgresql:// URL, in place of the pipeline's.")
 ]
 
@@ -49,7 +47,9 @@ def init(folder: Path = Path(), /, *, example: Example = "shop") -> None:
     say(f"Wrote {path} and its data. Next: tallyflow run {shlex.quote(str(path))}")
 
 
-def run(pipeline: PipelineFile, /, *, rescore: bool = False, db: Db = None, as_json: Json = False) -> int:
+def run(
+    pipeline: PipelineFile, /, *, rescore: bool = False, db: PipelineDb = None, as_json: Json = False
+) -> int:
     """Train and score once, as Prefect flows.
 
     Example: `tallyflow run demo/pipeline.toml`
@@ -63,13 +63,13 @@ def run(pipeline: PipelineFile, /, *, rescore: bool = False, db: Db = None, as_j
     with prefect_api(project):
         from ...flows.pipelines.prefect.running import run_jobs
 
-        reports = _present(run_jobs(project, rescore=rescore), is_quiet=as_json)
+        summaries = _present(run_jobs(project, rescore=rescore), is_quiet=as_json)
     if as_json:
-        print_json({"jobs": list(map(asdict, reports))})
-    return 1 if any(report.problems for report in reports) else 0
+        print_json({"jobs": list(map(asdict, summaries))})
+    return 1 if any(summary.problems for summary in summaries) else 0
 
 
-def serve(pipeline: PipelineFile, /, *, port: int | None = None, db: Db = None) -> None:
+def serve(pipeline: PipelineFile, /, *, port: int | None = None, db: PipelineDb = None) -> None:
     """Train and score on schedules, with Prefect's UI, until Ctrl-C or SIGTERM.
 
     Example: `tallyflow serve demo/pipeline.toml --port 4300`
@@ -105,7 +105,7 @@ def serve(pipeline: PipelineFile, /, *, port: int | None = None, db: Db = None) 
     note("Stopped.")
 
 
-def status(pipeline: PipelineFile, /, *, db: Db = None, as_json: Json = False) -> None:
+def status(pipeline: PipelineFile, /, *, db: PipelineDb = None, as_json: Json = False) -> None:
     """Show each job's last run, its waiting and failed files, and drift.
 
     Example: `tallyflow status demo/pipeline.toml`
@@ -129,16 +129,16 @@ def _project(pipeline: Path, db: str | None) -> Project:
     return project
 
 
-def _present(reports: Iterable["Report"], is_quiet: bool = False) -> list["Report"]:
+def _present(summaries: Iterable[RunSummary], is_quiet: bool = False) -> list[RunSummary]:
     done = []
-    for report in reports:
-        done.append(report)
+    for summary in summaries:
+        done.append(summary)
         if not is_quiet:
-            say(f"{report.job}{': failed' if report.problems else ''}")
-            _print_lines(report.results)
-        for line in report.warnings:
+            say(f"{summary.job}{': failed' if summary.problems else ''}")
+            _print_lines(summary.results)
+        for line in summary.warnings:
             note(f"  {line}")
-        for line in report.problems:
+        for line in summary.problems:
             note(f"  Error: {line}")
     return done
 

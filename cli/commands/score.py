@@ -5,11 +5,11 @@ from typing import Annotated, Any
 
 from ...configs.reading import ReadOptions
 from ...configs.scoring import ScoreSettings
-from ...flows.present.summaries import scoring_lines
+from ...flows.present.summaries import scoring_results, scoring_warnings
 from ...flows.score import scoring
 from ...storage.database.database import Database
 from ...storage.database.runs import ScoredFile
-from ..flags import FLAT, Db, Files, Json, Reading, Reference
+from ..flags import FLAT, Db, Files, Json, ReadingFlags, Reference
 from ..output.progress import progress_bar
 from ..output.terminal import note, print_json, say
 
@@ -20,7 +20,7 @@ def score(
     *files: Files,
     output: str,
     settings: Annotated[ScoreSettings | None, FLAT] = None,
-    reading: Reading = None,
+    reading: ReadingFlags = None,
     db: Db = None,
     as_json: Json = False,
 ) -> None:
@@ -38,10 +38,10 @@ def score(
             Database(db), name, files, output, settings or ScoreSettings(), reading or ReadOptions()
         )
     for written in outputs:
-        results, warnings = scoring_lines(model.version, written)
-        for line in [] if as_json else results:
-            say(line)
-        for line in warnings:
+        if not as_json:
+            for line in scoring_results(model.version, written):
+                say(line)
+        for line in scoring_warnings(written):
             note(line)
     if as_json:
         scored = [_facts(file) for written in outputs for file in written.files]
@@ -56,9 +56,9 @@ def score(
 
 def _facts(file: ScoredFile) -> dict[str, Any]:
     return {
-        "input": str(file.source.path),
-        "input_sha256": file.source.sha256,
-        "output": str(file.output),
+        "input": file.source.location,
+        "input_sha256": file.source.content_key,
+        "output": file.output,
         "rows": file.rows,
         "empty_rows": file.empty_rows,
         "unseen_cells": file.unseen_cells,

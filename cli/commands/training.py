@@ -1,21 +1,19 @@
-"""The commands that make versions."""
+"""The commands that make versions of a classifier, or change any model's files."""
 
 from typing import Annotated, Literal
 
 from cyclopts import Parameter
 
 from ...bayes_core.settings.classifier import ClassifierSettings
-from ...bayes_core.settings.coin import CoinSettings
 from ...configs.reading import ReadOptions
-from ...flows.present.as_json import summary
+from ...flows.kinds.classifier.stored import StoredClassifier
 from ...flows.present.summaries import stored_line
-from ...flows.train import training
+from ...flows.train import forgetting, training
 from ...storage.database.database import Database
-from ..flags import FLAT, Alias, Db, Duplicates, Files, Json, ModelName, Reading
-from ..output.coins import CoinView, describe_coin
+from ..flags import FLAT, Alias, Db, Duplicates, Files, Json, ModelName, ReadingFlags
+from ..output.classifiers import describe_classifier
 from ..output.progress import progress_bar
 from ..output.terminal import note, print_json, say
-from .show import describe_classifier
 
 
 def train(
@@ -24,7 +22,7 @@ def train(
     settings: Annotated[ClassifierSettings, FLAT],
     duplicates: Duplicates = None,
     alias: Alias = "current",
-    reading: Reading = None,
+    reading: ReadingFlags = None,
     db: Db = None,
     as_json: Json = False,
 ) -> None:
@@ -33,36 +31,12 @@ def train(
     Example: `tallyflow train history/*.csv --target churned --name churn`
     """
     with progress_bar():
-        outcome = training.train(
+        result = training.train(
             Database(db), name, files, settings, reading or ReadOptions(), duplicates, alias
         )
-    _present(outcome, as_json)
+    _present(result, as_json)
     if not as_json:
-        describe_classifier(outcome.model)
-
-
-def coin(
-    *files: Files,
-    name: ModelName,
-    settings: Annotated[CoinSettings | None, FLAT] = None,
-    view: Annotated[CoinView | None, FLAT] = None,
-    duplicates: Duplicates = None,
-    alias: Alias = "current",
-    reading: Reading = None,
-    db: Db = None,
-    as_json: Json = False,
-) -> None:
-    """Estimate a yes/no rate, for each group.
-
-    Example: `tallyflow coin visits.csv --outcome converted --by variant --name signup`
-    """
-    database, settings = Database(db), settings or CoinSettings()
-    with progress_bar():
-        outcome = training.train(database, name, files, settings, reading or ReadOptions(), duplicates, alias)
-    _print_notes(outcome)
-    if not as_json:
-        say(stored_line(outcome.model.version))
-    describe_coin(database, outcome.model, view or CoinView(), as_json)
+        describe_classifier(result.model.require(StoredClassifier, "`train`"))
 
 
 def update(
@@ -72,7 +46,7 @@ def update(
     duplicates: Duplicates = None,
     rewritten: Literal["replace", "add"] | None = None,
     target: str | None = None,
-    reading: Reading = None,
+    reading: ReadingFlags = None,
     db: Db = None,
     as_json: Json = False,
 ) -> None:
@@ -89,10 +63,10 @@ def update(
     """
     first = None if target is None else ClassifierSettings(target=target)
     with progress_bar():
-        outcome = training.update(
+        result = training.update(
             Database(db), name, files, reading or ReadOptions(), duplicates, rewritten, first
         )
-    _present(outcome, as_json)
+    _present(result, as_json)
 
 
 def forget(
@@ -114,18 +88,14 @@ def forget(
     erase
         Also delete every version that counted them, so that no trace is left.
     """
-    _present(training.forget(Database(db), name, files, erase), as_json)
+    _present(forgetting.forget(Database(db), name, files, erase), as_json)
 
 
-def _print_notes(outcome: training.TrainingResult) -> None:
-    for line in outcome.notes:
+def _present(result: training.TrainingResult, as_json: bool) -> None:
+    version = result.model.version
+    for line in result.notes:
         note(line)
-
-
-def _present(outcome: training.TrainingResult, as_json: bool) -> None:
-    version = outcome.model.version
-    _print_notes(outcome)
     if as_json:
-        print_json(summary(outcome.model) | {"is_new": outcome.is_new})
+        print_json(result.model.summary() | {"is_new": result.is_new})
     else:
-        say(stored_line(version) if outcome.is_new else f"Nothing new: {version} is unchanged.")
+        say(stored_line(version) if result.is_new else f"Nothing new: {version} is unchanged.")

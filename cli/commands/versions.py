@@ -4,10 +4,10 @@ from dataclasses import asdict
 
 from ...bayes_core.errors import TallyflowError
 from ...bayes_core.messages import counted
-from ...flows.versions import upkeep as versions
+from ...flows.versions import upkeep
+from ...flows.versions.difference import difference
 from ...storage.database.catalogue import list_models, list_versions
 from ...storage.database.database import Database
-from ...storage.sources.locations import shown
 from ..flags import Alias, Db, Json, ModelName, Reference
 from ..output.terminal import print_json, say, table
 
@@ -67,21 +67,21 @@ def diff(name: Reference, other: str | None = None, /, *, db: Db = None, as_json
     other
         The later version. Without it, NAME is set against the version before it.
     """
-    found = versions.difference(Database(db), name, other)
+    found = difference(Database(db), name, other)
     if as_json:
         print_json(
             {
                 "before": str(found.before),
                 "after": str(found.after),
-                "files_added": [file.path for file in found.files_added],
-                "files_removed": [file.path for file in found.files_removed],
+                "files_added": [file.location for file in found.files_added],
+                "files_removed": [file.location for file in found.files_removed],
                 "changes": list(map(asdict, found.changes)),
             }
         )
         return
     for sign, files in (("-", found.files_removed), ("+", found.files_added)):
         for file in files:
-            say(f"{sign} {shown(file.path)} ({counted(file.row_count, 'row')})")
+            say(f"{sign} {file.shown} ({counted(file.row_count, 'row')})")
     if found.changes:
         table(
             ["", str(found.before), str(found.after)], [(c.subject, c.before, c.after) for c in found.changes]
@@ -95,7 +95,7 @@ def promote(name: Reference, /, *, alias: Alias = "current", db: Db = None, as_j
 
     Example: `tallyflow promote churn@3`
     """
-    version, before = versions.promote(Database(db), name, alias)
+    version, before = upkeep.promote(Database(db), name, alias)
     if as_json:
         print_json({"model": version.model, "alias": alias, "version": version.number, "previous": before})
     else:
@@ -113,7 +113,7 @@ def prune(name: ModelName, /, *, keep: int = 0, db: Db = None, as_json: Json = F
     keep
         Spare this many of the latest versions too.
     """
-    erased = versions.prune(Database(db), name, keep)
+    erased = upkeep.prune(Database(db), name, keep)
     if as_json:
         print_json({"model": name, "erased": erased})
     else:
@@ -132,7 +132,7 @@ def drop(name: ModelName, /, *, yes: bool = False, db: Db = None, as_json: Json 
     """
     if not yes:
         raise TallyflowError(f"This erases every version of {name!r} for good. Add --yes to go ahead.")
-    erased = versions.drop(Database(db), name)
+    erased = upkeep.drop(Database(db), name)
     if as_json:
         print_json({"model": name, "erased": erased})
     else:

@@ -1,12 +1,18 @@
-"""Sparing a process of our own the start-up work that it has no use for."""
+"""Tuning for a process of our own: a command, or one that it starts. Never for a library user's."""
 
 import gc
 import sys
 
+_ALLOCATIONS_BETWEEN_COLLECTIONS = 100_000  # imports make many objects and no garbage
+_LARGEST_REUSED_BYTES = 1 << 24
 
-def start_lean(with_pandas: bool = False) -> None:
-    """Call it before the heavy imports, and never in a user's process."""
-    gc.set_threshold(100_000)  # imports make many objects and no garbage
+
+def tune_own_process(with_pandas: bool = False) -> None:
+    """Call it before the heavy imports."""
+    gc.set_threshold(_ALLOCATIONS_BETWEEN_COLLECTIONS)
+    # Once one block this large is freed, glibc keeps smaller ones for reuse (see M_MMAP_THRESHOLD in mallopt(3)).
+    # Left alone, it gives every temporary array fresh pages, which takes longer than the counting.
+    bytes(_LARGEST_REUSED_BYTES)
     if not with_pandas:
         sys.meta_path.insert(0, _WithoutPandas)
 

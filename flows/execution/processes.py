@@ -9,7 +9,7 @@ from typing import TypeVar
 import pyarrow as pa
 
 from ...bayes_core.kernels.threads import windowed_map
-from .own_process import start_lean
+from .own_process import tune_own_process
 
 A = TypeVar("A")
 B = TypeVar("B")
@@ -39,7 +39,7 @@ def map_in_processes(work: Callable[[A], B], items: Sequence[A]) -> Iterator[B]:
 def _start(parent: int) -> None:
     from .lifeline import exit_with_supervisor
 
-    start_lean()
+    tune_own_process()
     exit_with_supervisor(parent)
 
 

@@ -1,112 +1,106 @@
-"""What differs between a classifier and a coin while files are counted."""
+"""The interface that a kind of model fills in, in the order of the stages.
 
-import hashlib
-import json
-from collections.abc import Sequence
-from dataclasses import asdict
-from typing import Any, Protocol
+layout, count     `ModelKind`, and the `TallyCounter` that it gives
+fit, store        its `Fitter`, and the `Fit` that comes of it
+score, describe   its `StoredModel`, and the `Scorer` that it gives
+"""
 
-import numpy as np
-import pyarrow as pa
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Generic, Protocol, TypeVar
 
-from ...bayes_core.cells.block import Block
-from ...bayes_core.cells.values import coded, keys_of
-from ...bayes_core.coin.tally import CoinLayout, CoinTally, count_flips
-from ...bayes_core.columns.layout import Kind, Layout
-from ...bayes_core.kernels.arrays import Hashes, Ints
-from ...bayes_core.kernels.hashing import GOLDEN, hash_strings, mix
-from ...bayes_core.tally.counting import count_block
-from ...bayes_core.tally.tally import Tally
-from ...storage.formats.reader import ColumnRequest
+from sqlalchemy import Connection
 
-AnyLayout = Layout | CoinLayout
-AnyTally = Tally | CoinTally
+from ...bayes_core.messages import Note
+from ...bayes_core.settings.base import ModelSettings
+from ...configs.reading import ReadOptions
+from ...storage.database.database import Database
+from ...storage.database.versions import Version
+from ...storage.formats.reader import TableReader
+from ..train.file_tallies import FileTallies, Summed
+from ..versions.stored import StoredModel
+from .counter import AnyTally, ColumnsToRead, TallyCounter
+
+SettingsT = TypeVar("SettingsT", bound=ModelSettings)
+LayoutT = TypeVar("LayoutT", bound=ColumnsToRead)
+TallyT = TypeVar("TallyT", bound=AnyTally)
 
 
-class Recipe(Protocol):
-    layout: Any
-    request: ColumnRequest
-    identity: Any  # all that a tally depends on besides its file, as JSON
+class Fit(Protocol):
+    """A fitted model, before it is a version."""
 
-    def count(self, block: Block, so_far: Any) -> Any: ...
+    @property
+    def model(self) -> Any: ...
 
-    def sum(self, parts: Sequence[Any]) -> Any: ...
+    @property
+    def notes(self) -> Sequence[Note]: ...
 
-    def fingerprint(self, tally: Any) -> Any:
-        """Equal for tallies of the same rows, however their files spelled them."""
+    def add_rows(self, connection: Connection, version_id: int) -> None:
+        """Store what the views show of it."""
         ...
 
-    def check_file(self, tally: Any) -> None:
-        """Raise what no other file could put right."""
+
+# A pure function of the summed tally. Whatever else it needs was looked up when it was made.
+Fitter = Callable[[TallyT], Fit]
 
 
-class ClassifierRecipe(Recipe):
-    def __init__(self, layout: Layout) -> None:
-        self.layout = layout
-        self.request = request_for(layout, layout.read)
-        self.identity = asdict(layout) | {"columns": sorted(layout.kinds.items())}
+@dataclass(frozen=True)
+class FitSurroundings:
+    """Where a kind may look things up before a fit."""
 
-    def count(self, block: Block, so_far: Tally | None) -> Tally:
-        return count_block(block, self.layout, so_far)
-
-    def sum(self, parts: Sequence[Tally]) -> Tally:
-        return Tally.sum(parts, self.layout)
-
-    def fingerprint(self, tally: Tally) -> Any:
-        tables = {self.layout.target: tally.labels} | tally.values | tally.words
-        values = {
-            n: _checksum(t.spellings, t.spelling_codes, t.counts * (t.class_codes + 1))
-            for n, t in tables.items()
-        }
-        return values, {name: (n.buckets.tobytes(), n.counts.tobytes()) for name, n in tally.numbers.items()}
+    database: Database
+    name: str
+    reading: ReadOptions
+    folder: Path  # that the settings' files are relative to
+    inherited: StoredModel[Any] | None  # the version whose settings are kept as they were, if they are
 
 
-class CoinRecipe(Recipe):
-    def __init__(self, layout: CoinLayout) -> None:
-        self.layout = layout
-        self.request = ColumnRequest(layout.read, {*layout.by, layout.outcome or ""})
-        self.identity = asdict(layout)
+class ModelKind(ABC, Generic[SettingsT, LayoutT, TallyT]):
+    fitting_only: frozenset[
+        str
+    ]  # the settings that act on the summed tally, so that changing them needs no file
 
-    def count(self, block: Block, so_far: CoinTally | None) -> CoinTally:
-        return count_flips(block, self.layout)
+    @abstractmethod
+    def named_columns(self, settings: SettingsT) -> list[str]:
+        """Those that the settings name, which help to find a file's header."""
 
-    def sum(self, parts: Sequence[CoinTally]) -> CoinTally:
-        return CoinTally.sum(parts, self.layout)
+    @abstractmethod
+    def count_afresh(
+        self,
+        settings: SettingsT,
+        tables: Sequence[TableReader],
+        tallies: FileTallies,
+        earlier: Version | None,
+    ) -> tuple[LayoutT, Summed[TallyT]]:
+        """Settle a layout for these tables, and count them. `earlier` is the model's latest version."""
 
-    def fingerprint(self, tally: CoinTally) -> Any:
-        figures = (tally.successes, tally.trials)
-        return [int(f.sum()) for f in figures], [
-            _checksum(s, slice(None), f) for s in tally.spellings for f in figures
-        ]
+    @abstractmethod
+    def require_columns(self, layout: LayoutT, table: TableReader) -> None:
+        """Refuse a table that cannot be added to a model of this layout."""
 
-    def check_file(self, tally: CoinTally) -> None:
-        tally.check_file(self.layout)
+    @abstractmethod
+    def counter(self, layout: LayoutT) -> TallyCounter[TallyT]: ...
 
+    @abstractmethod
+    def fitter(
+        self, layout: LayoutT, settings: SettingsT, surroundings: FitSurroundings
+    ) -> Fitter[TallyT]: ...
 
-def recipe_for(layout: AnyLayout) -> Recipe:
-    return ClassifierRecipe(layout) if isinstance(layout, Layout) else CoinRecipe(layout)
+    @abstractmethod
+    def stored(self, version: Version, fitted: Any) -> StoredModel[Any]: ...
 
+    def column_notes(self, layout: LayoutT, table: TableReader) -> list[Note]:
+        """What to say of a table's header."""
+        return []
 
-def digest(*parts: Any) -> str:
-    return hashlib.sha256(json.dumps(parts, sort_keys=True).encode()).hexdigest()
+    def review_revision(
+        self, parent: StoredModel[Any], summed: Summed[TallyT], tallies: FileTallies, keeps_files: bool
+    ) -> list[Note]:
+        """Refuse or remark on what new files bring to a version. `keeps_files` is false if all its own go."""
+        return []
 
-
-def order_marks(block: Block, layout: AnyLayout) -> Hashes:
-    """For each row, 24 bits that depend on its outcome and its place. Their sum is a checksum of the order."""
-    column = coded(
-        block.cells[layout.target if isinstance(layout, Layout) else layout.outcome or layout.successes]
-    )
-    places = np.arange(block.first_row, block.first_row + len(block.cells), dtype=np.uint64)
-    return mix(hash_strings(keys_of(column.spellings))[column.codes] + places * GOLDEN) >> np.uint64(40)
-
-
-def _checksum(spellings: pa.Array, codes: Ints | slice, counts: Ints) -> int:
-    return int((hash_strings(keys_of(spellings))[codes] * counts.astype(np.uint64)).sum())
-
-
-def request_for(
-    layout: Layout, names: Sequence[str], most_rows: int = ColumnRequest.most_rows
-) -> ColumnRequest:
-    """Some of a classifier's columns."""
-    coded = {layout.target, *layout.names(Kind.CATEGORY)}.intersection(names)
-    return ColumnRequest(names, coded, texts=layout.names(Kind.TEXT), most_rows=most_rows)
+    def files_named_by(self, settings: SettingsT) -> list[str]:
+        """Files other than the data that a fit depends on."""
+        return []

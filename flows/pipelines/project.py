@@ -5,6 +5,7 @@ from pathlib import Path
 
 from ...configs.pipeline import load_pipeline
 from ...storage.database.database import Database
+from ...storage.destinations.naming import check_pipeline_outputs
 
 # How --db reaches a flow. A flow's parameters would put a password into Prefect's records.
 DATABASE_OVERRIDE = "TALLYFLOW_PIPELINE_DB"
@@ -13,6 +14,7 @@ DATABASE_OVERRIDE = "TALLYFLOW_PIPELINE_DB"
 class Project:
     def __init__(self, path: Path | str) -> None:
         self.pipeline = load_pipeline(Path(path))
+        check_pipeline_outputs(self.pipeline, Path(path))
         self.path = Path(path).resolve()
         self.folder = self.path.parent
         if override := os.environ.get(DATABASE_OVERRIDE):

@@ -1,19 +1,22 @@
 """Where each job of a pipeline stands. It changes nothing, and needs no Prefect."""
 
-from dataclasses import dataclass, field
+from collections.abc import Iterable
+from dataclasses import dataclass, field, replace
 from datetime import datetime
 
-from ...storage.database.choices import Choices
+from ...configs.pipeline import Job, TrainingJob
+from ...storage.database.choices import load_choices
 from ...storage.database.runs import failures_of, last_run_of, moved_columns, runs_of
 from ...storage.sources.source import Source
 from ..versions.stored import has_model, load_current
+from .inputs import matching_sources
 from .job_run import JobRun
 from .project import Project
 
 _RECENT_RUNS = 5
 
 
-@dataclass
+@dataclass(frozen=True)
 class JobStatus:
     job: str
     schedule: str
@@ -29,48 +32,67 @@ class JobStatus:
 
 
 def pipeline_status(project: Project) -> list[JobStatus]:
-    statuses = []
-    for key, job in project.pipeline.jobs.items():
-        schedule = (
-            f"every {job.every_seconds:g} s"
-            if job.every_seconds
-            else job.schedule and f"{job.schedule} {job.timezone}"
-        )
-        status = JobStatus(key, schedule or "not scheduled")
-        sources = JobRun(project, key).find(job.patterns)
-        if project.database.exists():
-            section, _, name = key.partition(".")
-            sources = (_uncounted if section == "models" else _unscored)(project, name, sources, status)
-            with project.database.reading() as connection:
-                status.failed = {path: row.reason for path, row in failures_of(connection, key).items()}
-                if (last := last_run_of(connection, key)) is not None:
-                    status.last_run, status.has_succeeded = last.finished_at, last.has_succeeded
-                    status.summary = last.summary.splitlines()
-        status.waiting = [str(source.path) for source in sources if str(source.path) not in status.failed]
-        statuses.append(status)
-    return statuses
+    return [_status(JobRun(project, key, job)) for key, job in project.pipeline.jobs.items()]
 
 
-def _uncounted(project: Project, name: str, sources: list[Source], status: JobStatus) -> list[Source]:
-    if not has_model(project.database, name):
-        return sources
-    model, counted = load_current(project.database, name)
-    status.current = str(model.version)
-    with project.database.reading() as connection:
-        decisions = Choices(connection, model.version.model_id)
-    known = {file.sha256 for file in counted}
-    uncounted = [source for source in sources if source.known_sha256 not in known]
-    status.taken_out = [str(source.path) for source in uncounted if decisions.rejects(source)]
-    return [source for source in uncounted if not decisions.rejects(source)]
+def _status(run: JobRun[Job]) -> JobStatus:
+    sources = matching_sources(run)
+    status = JobStatus(run.key, _schedule_in_words(run.job), waiting=_locations(sources))
+    if not run.database.exists():
+        return status
+    with_work = _with_counted if isinstance(run.job, TrainingJob) else _with_scored
+    status = with_work(status, run, sources)
+    with run.database.reading() as connection:
+        failed = {location: row.reason for location, row in failures_of(connection, run.key).items()}
+        last = last_run_of(connection, run.key)
+    status = replace(
+        status, failed=failed, waiting=[place for place in status.waiting if place not in failed]
+    )
+    if last is None:
+        return status
+    return replace(
+        status, last_run=last.finished_at, has_succeeded=last.has_succeeded, summary=last.summary.splitlines()
+    )
 
 
-def _unscored(project: Project, name: str, sources: list[Source], status: JobStatus) -> list[Source]:
-    with project.database.reading() as connection:
-        runs = runs_of(connection, name)
-        status.drift = {
-            run.input_path: moved
-            for run in runs[-_RECENT_RUNS:]
-            if (moved := moved_columns(connection, run.id))
-        }
-    done = {(run.input_path, run.input_sha256) for run in runs}
-    return [source for source in sources if (str(source.path), source.known_sha256) not in done]
+def _with_counted(status: JobStatus, run: JobRun[Job], sources: list[Source]) -> JobStatus:
+    if not has_model(run.database, run.name):
+        return status
+    model, files = load_current(run.database, run.name)
+    with run.database.reading() as connection:
+        choices = load_choices(connection, model.version.model_id)
+    contents = {file.content_key for file in files}
+    uncounted = [
+        source for source in sources if source.known_identity is None or source.content_key not in contents
+    ]
+    return replace(
+        status,
+        current=str(model.version),
+        taken_out=_locations(source for source in uncounted if choices.rejects(source)),
+        waiting=_locations(source for source in uncounted if not choices.rejects(source)),
+    )
+
+
+def _with_scored(status: JobStatus, run: JobRun[Job], sources: list[Source]) -> JobStatus:
+    with run.database.reading() as connection:
+        runs = runs_of(connection, run.name)
+        moved = [
+            (recent.identity.location, moved_columns(connection, recent.id))
+            for recent in runs[-_RECENT_RUNS:]
+        ]
+    done = {earlier.identity for earlier in runs}
+    return replace(
+        status,
+        drift={location: columns for location, columns in moved if columns},
+        waiting=_locations(source for source in sources if source.known_identity not in done),
+    )
+
+
+def _schedule_in_words(job: Job) -> str:
+    if job.every_seconds is not None:
+        return f"every {job.every_seconds:g} s"
+    return "not scheduled" if job.schedule is None else f"{job.schedule} {job.timezone}"
+
+
+def _locations(sources: Iterable[Source]) -> list[str]:
+    return [source.location for source in sources]

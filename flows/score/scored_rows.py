@@ -22,7 +22,7 @@ from ...configs.scoring import ScoreSettings
 from ...storage.formats.protocols import FormatWriter, WriterOpener
 from ...storage.formats.reader import ColumnRequest, TableReader
 from ...storage.formats.shared_blocks import SharedBlock, map_tables
-from .scorers import Scorer, Scores
+from .scorer import Scorer, Scores
 
 
 class PassThroughError(TallyflowError):

@@ -9,7 +9,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from datetime import date
-from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -25,13 +25,11 @@ from ...storage.destinations.destination import Destination, SealedDraft
 from ...storage.destinations.naming import check_template, destination_at, destination_for
 from ...storage.destinations.overwriting import refuse_harmful
 from ...storage.formats.reader import TableReader
-from ...storage.sources.locations import path_of
 from ...storage.sources.source import Source
 from ..execution.cluster import map_on, parts_of
 from ..execution.inputs import find_inputs
 from ..versions.stored import StoredModel, load_model
 from .scored_rows import ScoredColumns, ScoredLayout, ScoringTotals, WrittenPart
-from .scorers import scorer_for
 
 
 @dataclass(frozen=True)
@@ -41,27 +39,22 @@ class Output:
     neutralised: int  # cells that a spreadsheet would have run as formulas
     unsure: int  # rows whose prediction was left empty, for want of confidence
 
-    @property
-    def path(self) -> Path:  # TRANSITIONAL
-        return path_of(self.destination.location)
-
 
 class Scoring:
     """One model, loaded once, for any number of sources."""
 
     def __init__(
-        self, database: Database, model: StoredModel, settings: ScoreSettings, options: ReadOptions
+        self, database: Database, model: StoredModel[Any], settings: ScoreSettings, options: ReadOptions
     ) -> None:
         self.database = database
         self.model = model
         self._options = model.reading_with(options)
-        self._columns = ScoredColumns(scorer_for(model, settings), settings, model.version.number)
+        self._columns = ScoredColumns(model.scorer(settings), settings, model.version.number)
 
     def open(
-        self, sources: Sequence[Source], destination: Destination | Path
+        self, sources: Sequence[Source], destination: Destination
     ) -> tuple[list[TableReader], ScoredLayout]:
         """Checks all that the sources' headers can show."""
-        destination = _as_destination(destination)  # TRANSITIONAL
         wanted = [*self._columns.scorer.request.values, *self._columns.settings.keep]
         tables = [TableReader(source, wanted, self._options) for source in sources]
         return tables, ScoredLayout(tables, self._columns, destination.has_typed_cells)
@@ -70,11 +63,10 @@ class Scoring:
         self,
         tables: Sequence[TableReader],
         layout: ScoredLayout,
-        destination: Destination | Path,
+        destination: Destination,
         job: str | None = None,
     ) -> Output:
         """Score what `open` gave, record the run, and publish the rows."""
-        destination = _as_destination(destination)  # TRANSITIONAL
         started = time.perf_counter()
         shares = self._shares_of(tables)
         with destination.drafting(len(shares)) as draft:
@@ -163,10 +155,8 @@ class JobScoring:
         return output
 
 
-def publish(database: Database, draft_location: str | Path, destination: Destination | Path) -> None:
+def publish(database: Database, draft_location: str, destination: Destination) -> None:
     """Put the rows of a recorded draft in their place, and record that they are."""
-    draft_location = str(draft_location)  # TRANSITIONAL
-    destination = _as_destination(destination)  # TRANSITIONAL
     destination.publish(draft_location)
     with database.writing() as connection:
         mark_published(connection, draft_location)
@@ -186,7 +176,7 @@ def score(
     output: str,
     settings: ScoreSettings,
     options: ReadOptions,
-) -> tuple[StoredModel, list[Output]]:
+) -> tuple[StoredModel[Any], list[Output]]:
     """All the sources go to one output, unless its name has {stem} or {hash}."""
     check_template(output)
     model = load_model(database, reference)
@@ -216,12 +206,3 @@ def _inputs_by_destination(sources: Sequence[Source], template: str) -> dict[Des
                 "Score them apart."
             )
     return inputs_of
-
-
-# TRANSITIONAL: from here to the end of the file.
-def output_for(template: str, source: Source, today: date, base: Path = Path()) -> Path:
-    return path_of(destination_for(template, source, today, base).location)
-
-
-def _as_destination(place: Destination | Path) -> Destination:
-    return place if isinstance(place, Destination) else destination_at(str(place))

@@ -1,35 +1,46 @@
-"""Which files are new to a model, which it already counts, and which are ambiguous."""
+"""Which sources are new to a model, which it already counts, and which are ambiguous."""
 
-from collections import Counter
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
-from functools import lru_cache
-from pathlib import Path
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
 from typing import Literal
 
-from ...storage.database.versions import CountedFile
-from ...storage.sources.locations import path_of, shown
-from ...storage.sources.source import FileError, Source, partition_of
-from .earlier_rows import Lineage
+from ...bayes_core.messages import Choice, Message, Note
+from ...storage.sources.counted_file import CountedFile
+from ...storage.sources.errors import SourceError
+from ...storage.sources.identity import (
+    grew_from,
+    has_content_of,
+    is_present,
+    possible_copies,
+    rows_key,
+    same_partition,
+)
+from ...storage.sources.source import Source
+from .earlier_rows import EarlierRows
 
 Duplicates = Literal["skip", "count"] | None
 Rewritten = Literal["replace", "add"] | None
 
 
-class RewrittenError(FileError):
-    """A known path has other content."""
+class RewrittenError(SourceError):
+    """A known location has other content."""
 
 
-class DuplicateError(FileError):
-    """Known content has another path."""
+class DuplicateError(SourceError):
+    """Known content has another location."""
 
 
-@dataclass
+@dataclass(frozen=True)
 class Changes:
-    added: list[Source] = field(default_factory=list)
-    removed: list[CountedFile] = field(default_factory=list)
-    already_counted: list[Source] = field(default_factory=list)
-    notes: list[str] = field(default_factory=list)
+    added: Sequence[Source] = ()
+    removed: Sequence[CountedFile] = ()
+    already_counted: Sequence[Source] = ()
+    notes: Sequence[Note] = ()
+
+    def kept_of(self, counted: Iterable[CountedFile]) -> list[CountedFile]:
+        removed = set(self.removed)
+        return [file for file in counted if file not in removed]
 
 
 def changes_for(
@@ -37,46 +48,18 @@ def changes_for(
     sources: Sequence[Source],
     duplicates: Duplicates,
     rewritten: Rewritten,
-    lineage: Lineage,
+    earlier_rows: EarlierRows,
 ) -> Changes:
-    changes, new = Changes(), []
-    at_path: dict[str, list[CountedFile]] = {}
-    for file in counted:
-        at_path.setdefault(file.path, []).append(file)
-    overwritten = set()
-    for source in sources:
-        earlier = at_path.get(str(source.path), [])
-        if any(file.size == source.size and file.sha256 == source.sha256 for file in earlier):
-            changes.already_counted.append(source)
-            overwritten.update(file for file in earlier if file.sha256 != source.sha256)
-            continue
-        new.append(source)
-        if earlier and _replaces(source, earlier[-1], rewritten, lineage):
-            changes.removed.append(earlier[-1])
-            changes.notes.append(f"{shown(source.path)} replaces its earlier content.")
-        elif earlier:
-            changes.notes.append(
-                f"{shown(source.path)} was rewritten, and counts on top of its earlier content."
-            )
-        overwritten.update(earlier)
-
-    kept = [file for file in counted if file not in changes.removed]
-    gone = [file for file in kept if file in overwritten or not path_of(file.path).exists()] if new else []
-    for source in without_copies(new, kept, duplicates, lineage.has_rows, changes.notes):
-        # A file may have been renamed or compressed since it was counted, and have grown too.
-        elsewhere = [f for f in gone if f.path != str(source.path) and _keys(f.path) == _keys(source.path)]
-        old, has_grown = lineage.earlier_self(source, elsewhere) or (None, False)
-        if old is not None and duplicates != "count":
-            if not has_grown:
-                changes.notes.append(_copy_of(old.path, source, duplicates))
-                continue
-            gone.remove(old)
-            changes.removed.append(old)
-            changes.notes.append(
-                f"{shown(source.path)} starts with the rows of {shown(old.path)}, and replaces it."
-            )
-        changes.added.append(source)
-    return changes
+    """Each source is compared with what was counted at its own location, and then with what was counted elsewhere."""
+    in_place, overwritten = _compare_in_place(counted, sources, rewritten, earlier_rows)
+    if not in_place.added:
+        return in_place
+    kept = in_place.kept_of(counted)
+    gone = [file for file in kept if file in overwritten or not is_present(file)]
+    originals = without_copies(in_place.added, kept, duplicates, earlier_rows.has_rows)
+    moved = _compare_with_gone(originals.added, gone, duplicates, earlier_rows)
+    notes = [*in_place.notes, *originals.notes, *moved.notes]
+    return Changes(moved.added, [*in_place.removed, *moved.removed], in_place.already_counted, notes)
 
 
 def without_copies(
@@ -84,50 +67,98 @@ def without_copies(
     kept: Sequence[CountedFile],
     duplicates: Duplicates,
     has_rows: Callable[[Source], bool],
-    notes: list[str],
-) -> list[Source]:
-    """A file is hashed here only if its size matches another's. Files with no rows are never copies."""
-    sizes = Counter(file.size for file in (*kept, *sources))
-    holders = {(file.sha256, _keys(file.path)): file.path for file in kept if file.row_count}
+) -> Changes:
+    """Adds the sources that are copies neither of a kept file nor of each other. Files with no rows never are."""
+    if duplicates == "count":
+        return Changes(sources)
+    suspects = possible_copies(sources, kept)
+    holders: dict[object, Source | CountedFile] = {rows_key(file): file for file in kept if file.row_count}
     originals = []
+    notes = []
     for source in sources:
-        path = str(source.path)
-        is_suspect = duplicates != "count" and sizes[source.size] > 1
-        twin = holders.setdefault((source.sha256, _keys(path)), path) if is_suspect else path
-        if twin != path and has_rows(source):
-            notes.append(_copy_of(twin, source, duplicates))
+        holder = holders.setdefault(rows_key(source), source) if source in suspects else source
+        if holder.location != source.location and has_rows(source):
+            notes.append(_skipped_as_copy(source, holder.shown, duplicates))
         else:
             originals.append(source)
-    return originals
+    return Changes(originals, notes=notes)
 
 
-def _replaces(source: Source, earlier: CountedFile, rewritten: Rewritten, lineage: Lineage) -> bool:
-    if (
-        rewritten == "replace"
-        or source.grew_from(earlier.size, earlier.sha256)
-        or lineage.earlier_self(source, [earlier])
-    ):
+def _compare_in_place(
+    counted: Sequence[CountedFile], sources: Sequence[Source], rewritten: Rewritten, earlier_rows: EarlierRows
+) -> tuple[Changes, set[CountedFile]]:
+    """Also gives the files whose location holds other content by now."""
+    at_location = defaultdict(list)
+    for file in counted:
+        at_location[file.location].append(file)
+    added, removed, already_counted, notes = [], [], [], []
+    overwritten = set()
+    for source in sources:
+        earlier = at_location[source.location]
+        others = [file for file in earlier if not has_content_of(source, file)]
+        overwritten.update(others)
+        if len(others) < len(earlier):
+            already_counted.append(source)
+            continue
+        added.append(source)
+        if not earlier:
+            continue
+        if _replaces(source, earlier[-1], rewritten, earlier_rows):
+            removed.append(earlier[-1])
+            notes.append(f"{source.shown} replaces its earlier content.")
+        else:
+            notes.append(f"{source.shown} was rewritten, and counts on top of its earlier content.")
+    return Changes(added, removed, already_counted, notes), overwritten
+
+
+def _compare_with_gone(
+    sources: Sequence[Source], gone: Sequence[CountedFile], duplicates: Duplicates, earlier_rows: EarlierRows
+) -> Changes:
+    """A file may have been renamed or compressed since it was counted, and have grown too."""
+    if duplicates == "count":
+        return Changes(sources)
+    added, removed, notes = [], [], []
+    for source in sources:
+        candidates = [
+            file
+            for file in gone
+            if file not in removed and file.location != source.location and same_partition(source, file)
+        ]
+        earlier = earlier_rows.earlier_self(source, candidates)
+        if earlier is None:
+            added.append(source)
+        elif earlier.has_grown:
+            added.append(source)
+            removed.append(earlier.file)
+            notes.append(f"{source.shown} starts with the rows of {earlier.file.shown}, and replaces it.")
+        else:
+            notes.append(_skipped_as_copy(source, earlier.file.shown, duplicates))
+    return Changes(added, removed, notes=notes)
+
+
+def _replaces(source: Source, earlier: CountedFile, rewritten: Rewritten, earlier_rows: EarlierRows) -> bool:
+    if rewritten == "replace" or grew_from(source, earlier) or earlier_rows.earlier_self(source, [earlier]):
         return True
     if rewritten == "add":
         return False
-    raise RewrittenError(
-        source.path,
-        "it was counted with other content. If the new content corrects the old, pass --rewritten replace; "
-        "if it is further rows, pass --rewritten add.",
+    problem = Message(
+        "it was counted with other content. If the new content corrects the old, pass ",
+        Choice("rewritten", "replace"),
+        "; if it is further rows, pass ",
+        Choice("rewritten", "add"),
+        ".",
     )
+    raise RewrittenError(source.location, problem)
 
 
-def _copy_of(twin: str, source: Source, duplicates: Duplicates) -> str:
+def _skipped_as_copy(source: Source, original: str, duplicates: Duplicates) -> str:
     if duplicates == "skip":
-        return f"{shown(source.path)} is a copy of {shown(twin)}, and is skipped."
-    raise DuplicateError(
-        source.path,
-        f"it has the same content as {shown(twin)}. If it is a copy, pass --duplicates skip; if the same rows "
-        "really happened again, pass --duplicates count.",
+        return f"{source.shown} is a copy of {original}, and is skipped."
+    problem = Message(
+        f"it has the same content as {original}. If it is a copy, pass ",
+        Choice("duplicates", "skip"),
+        "; if the same rows really happened again, pass ",
+        Choice("duplicates", "count"),
+        ".",
     )
-
-
-@lru_cache(maxsize=1 << 16)
-def _keys(path: Path | str) -> tuple[tuple[str, str | None], ...]:
-    """The same bytes in two partitions are different rows."""
-    return tuple(partition_of(Path(str(path))).items())
+    raise DuplicateError(source.location, problem)

@@ -3,9 +3,8 @@
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
-from functools import partial
+from functools import partial, reduce
 from itertools import chain, islice
-from pathlib import Path
 from typing import Any, NamedTuple
 
 from ...bayes_core.cells.block import Block
@@ -14,106 +13,121 @@ from ...bayes_core.kernels.running_sum import RunningSum
 from ...storage.database.codec import to_bytes
 from ...storage.formats.progress import unwatched, watcher
 from ...storage.formats.reader import TableReader
-from ...storage.sources.source import FileError
+from ...storage.sources.errors import SourceError
+from ...storage.sources.source import Identity, Source
 from ..execution.cluster import map_on, parts_of
 from ..execution.processes import map_in_processes
-from ..kinds.kind import Recipe, order_marks
+from ..kinds.counter import TallyCounter
 
 FILES_IN_A_BATCH = 50
 
 
-class Counted(NamedTuple):
+class FileCount(NamedTuple):
     tally: Any  # its `skipped` includes the wholly empty rows
+    data_rows: int
+    row_order: int  # a checksum
+
+
+class PackedCount(NamedTuple):
+    """One file's count, ready to be stored."""
+
+    identity: Identity
+    tally: bytes
+    rows: int
+    skipped: int
     data_rows: int
     row_order: int
 
 
-class Packed(NamedTuple):
-    """One file's tally, ready to be stored."""
-
-    path: Path
-    sha256: str
-    tally: bytes
-    figures: tuple[int, int, int, int]  # counted, skipped and data rows, and the checksum of their order
-
-
 class CountedBatch(NamedTuple):
-    files: list[Packed]
+    files: list[PackedCount]
     total: Any  # the sum of their tallies
 
 
 def count_files(
-    tables: Sequence[TableReader], recipe: Recipe, scheduler: str | None
+    tables: Sequence[TableReader], counter: TallyCounter[Any], scheduler: str | None
 ) -> Iterator[CountedBatch]:
     """Every table once, in no set order."""
-    done: set[Path] = set()
-    for bundle in _count_small([table for table in tables if table.is_small], recipe, scheduler):
-        done.update(file.path for file in bundle.files)
-        yield bundle
-    yield from _count_singly([table for table in tables if table.source.path not in done], recipe, scheduler)
+    done: set[str] = set()
+    for batch in _count_small([table for table in tables if table.is_small], counter, scheduler):
+        done.update(file.identity.location for file in batch.files)
+        yield batch
+    yield from _count_singly(
+        [table for table in tables if table.source.location not in done], counter, scheduler
+    )
 
 
-def count_table(table: TableReader, recipe: Recipe) -> Counted:
-    def count(block: Block, _: object) -> Counted:
-        return Counted(
-            recipe.count(block, running.merged),
-            len(block.cells),
-            int(order_marks(block, recipe.layout).sum()),
-        )
+def count_file(table: TableReader, counter: TallyCounter[Any]) -> FileCount:
+    running = RunningSum(counter.sum)
 
-    running, rows, order = RunningSum(recipe.sum), 0, 0
+    def count(block: Block, _: object) -> FileCount:
+        tally = counter.count(block, running.merged)
+        return FileCount(tally, len(block.cells), int(counter.order_marks(block).sum()))
+
+    data_rows = 0
+    row_order = 0
     try:
-        for part in table.map(recipe.request, count):
+        for part in table.map(counter.request, count):
             running.add(part.tally)
-            rows, order = rows + part.data_rows, order + part.row_order
+            data_rows += part.data_rows
+            row_order += part.row_order
         tally = running.as_part()
-        recipe.check_file(tally)
-    except FileError:
+        counter.check_file(tally)
+    except SourceError:
         raise
     except TallyflowError as error:
         raise table.error(error.message) from error
-    return Counted(replace(tally, skipped=tally.skipped + table.empty_rows), rows, order)
+    return FileCount(replace(tally, skipped=tally.skipped + table.empty_rows), data_rows, row_order)
 
 
-def _count_small(tables: list[TableReader], recipe: Recipe, scheduler: str | None) -> Iterator[CountedBatch]:
+def _count_small(
+    tables: list[TableReader], counter: TallyCounter[Any], scheduler: str | None
+) -> Iterator[CountedBatch]:
     """Stops short at a bad file. Counted singly, that file then raises its error where it can be handled."""
     if len(tables) < FILES_IN_A_BATCH:
         return
     groups = [tables[start : start + FILES_IN_A_BATCH] for start in range(0, len(tables), FILES_IN_A_BATCH)]
-    work, rows = partial(_count_bundle, recipe=recipe), 0
-    bundles = map_in_processes(work, groups) if scheduler is None else map_on(scheduler, work, groups)
-    for done, (group, bundle) in enumerate(zip(groups, bundles, strict=True), 1):
-        yield bundle
-        if len(bundle.files) < len(group):
+    work = partial(_count_batch, counter=counter)
+    batches = map_in_processes(work, groups) if scheduler is None else map_on(scheduler, work, groups)
+    rows = 0
+    for done, (group, batch) in enumerate(zip(groups, batches, strict=True), 1):
+        yield batch
+        if len(batch.files) < len(group):
             return
-        rows += bundle.total.rows
+        rows += batch.total.rows
         watcher.get()(f"{len(tables):,} small files", rows, rows * len(groups) // done)
 
 
-def _count_bundle(tables: list[TableReader], recipe: Recipe) -> CountedBatch:
-    files, tallies = [], []
+def _count_batch(tables: list[TableReader], counter: TallyCounter[Any]) -> CountedBatch:
+    files = []
+    tallies = []
     with suppress(TallyflowError, OSError), unwatched():
         for table in tables:
-            with table.source.hashing():
-                counted = count_table(table, recipe)
-            files.append(_packed(table, counted))
-            tallies.append(counted.tally)
-    return CountedBatch(files, recipe.sum(tallies))
+            with table.source.being_read():
+                count = count_file(table, counter)
+            files.append(_packed(table.source, count))
+            tallies.append(count.tally)
+    return CountedBatch(files, counter.sum(tallies))
 
 
-def _count_singly(tables: list[TableReader], recipe: Recipe, scheduler: str | None) -> Iterator[CountedBatch]:
-    parts = list(map(parts_of, tables))
-    results = map_on(scheduler, partial(count_table, recipe=recipe), chain.from_iterable(parts))
-    for table, own in zip(tables, parts, strict=True):
-        with table.source.hashing():
-            tally, rows, order = next(results)
-            for more in islice(results, len(own) - 1):
-                tally = recipe.sum([tally, more.tally])
-                rows, order = rows + more.data_rows, order + more.row_order
-        yield CountedBatch([_packed(table, Counted(tally, rows, order))], tally)
+def _count_singly(
+    tables: list[TableReader], counter: TallyCounter[Any], scheduler: str | None
+) -> Iterator[CountedBatch]:
+    parts = [parts_of(table) for table in tables]
+    counts = map_on(scheduler, partial(count_file, counter=counter), chain.from_iterable(parts))
+
+    def joined(first: FileCount, second: FileCount) -> FileCount:
+        tally = counter.sum([first.tally, second.tally])
+        return FileCount(tally, first.data_rows + second.data_rows, first.row_order + second.row_order)
+
+    for table, own_parts in zip(tables, parts, strict=True):
+        with table.source.being_read():
+            count = reduce(joined, islice(counts, len(own_parts)))
+        yield CountedBatch([_packed(table.source, count)], count.tally)
 
 
-def _packed(table: TableReader, counted: Counted) -> Packed:
-    tally, rows, order = counted
-    figures = tally.rows, tally.skipped, rows, order
-    return Packed(table.source.path, table.source.sha256, to_bytes(tally), figures)
+def _packed(source: Source, count: FileCount) -> PackedCount:
+    tally = count.tally
+    return PackedCount(
+        source.identity, to_bytes(tally), tally.rows, tally.skipped, count.data_rows, count.row_order
+    )

@@ -9,7 +9,7 @@
 
 import hashlib
 from collections.abc import Collection, Iterable
-from dataclasses import KW_ONLY, InitVar, dataclass
+from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
 
@@ -35,15 +35,8 @@ class Trace(NamedTuple):
 
 @dataclass(frozen=True)
 class Choices:
-    connection: InitVar[Connection | None] = None  # TRANSITIONAL, with model_id and __post_init__
-    model_id: InitVar[int] = 0
-    _: KW_ONLY
     pinned: frozenset[Trace] = frozenset()
     taken_out: frozenset[Trace] = frozenset()
-
-    def __post_init__(self, connection: Connection | None, model_id: int) -> None:
-        if connection is not None:
-            vars(self).update(vars(load_choices(connection, model_id)))
 
     @classmethod
     def of(cls, pinned: Iterable[CountedFile] = (), taken_out: Iterable[CountedFile] = ()) -> "Choices":

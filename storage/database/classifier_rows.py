@@ -3,128 +3,119 @@
 import numpy as np
 from sqlalchemy import Connection, insert
 
+from ...bayes_core.columns.folded import FoldedColumn, ValueTable
 from ...bayes_core.fitting import FittedClassifier
 from ...bayes_core.settings.classifier import ClassifierSettings
 from ...bayes_core.tally.folding import FoldedTally
-from ...bayes_core.terms.axes import conditions
-from ...bayes_core.terms.table import GaussianTerm, TableTerm, Term
 from . import schema
 from .bulk import insert_columns
 from .evaluations import add_assessment
 
-_LARGEST_LISTED_TABLE = 2000
+_LARGEST_LISTED_TABLE = 2000  # numbers
 
 
 def add_classifier_rows(
     connection: Connection,
     version_id: int,
-    counts: FoldedTally,
-    trained: FittedClassifier,
+    folded: FoldedTally,
+    fitted: FittedClassifier,
     settings: ClassifierSettings,
 ) -> None:
-    connection.execute(
-        insert(schema.smoothing),
-        {"version_id": version_id, "rule": settings.smoothing, "alpha": settings.alpha},
-    )
+    smoothing = {"version_id": version_id, "rule": settings.smoothing, "alpha": settings.alpha}
+    connection.execute(insert(schema.smoothing), smoothing)
     insert_columns(
         connection,
         schema.label,
         version_id=version_id,
-        code=np.arange(len(counts.classes)),
-        label=counts.classes.spellings,
-        row_count=counts.class_totals,
-        prior=trained.priors,
+        code=np.arange(len(folded.classes)),
+        label=folded.classes.spellings,
+        row_count=folded.class_totals,
+        prior=fitted.priors,
     )
-    _add_columns(connection, version_id, counts, trained)
-    _add_counts(connection, version_id, counts)
-    _add_terms(connection, version_id, trained)
-    if trained.assessment is not None:
-        add_assessment(connection, version_id, trained.assessment)
+    _add_columns(connection, version_id, folded, fitted)
+    _add_class_summaries(connection, version_id, folded)
+    for code, column in _modelled(folded).items():
+        if column.value_table is not None:
+            _add_counts(connection, version_id, code, column.value_table)
+    _add_terms(connection, version_id, fitted)
+    if fitted.assessment is not None:
+        add_assessment(connection, version_id, fitted.assessment)
+
+
+def _modelled(folded: FoldedTally) -> dict[int, FoldedColumn]:
+    """By their places among all columns."""
+    names = enumerate(folded.layout.kinds)
+    return {code: folded.columns[name] for code, name in names if name in folded.columns}
 
 
 def _add_columns(
-    connection: Connection, version_id: int, counts: FoldedTally, trained: FittedClassifier
+    connection: Connection, version_id: int, folded: FoldedTally, fitted: FittedClassifier
 ) -> None:
-    columns, tables, bits = counts.layout.columns, counts.categories | counts.texts, trained.column_bits
+    columns = folded.layout.columns
+    distinct_values = {name: len(vocabulary) for name, vocabulary in folded.vocabularies.items()}
+    bits = fitted.column_bits
     insert_columns(
         connection,
         schema.column,
         version_id=version_id,
         code=np.arange(len(columns)),
         name=[column.name for column in columns],
-        kind=[str(column.kind) for column in columns],
+        kind=[column.kind for column in columns],
         reason=[column.reason for column in columns],
-        distinct_values=[len(tables[c.name].vocabulary) if c.name in tables else None for c in columns],
-        evidence_bits=[
-            bits[c.name] if c.name in tables or c.name in counts.numbers else None for c in columns
-        ],
+        distinct_values=[distinct_values.get(column.name) for column in columns],
+        evidence_bits=[bits.get(column.name) for column in columns],
     )
-    classes = len(counts.classes)
-    modelled = [
-        (code, c.name) for code, c in enumerate(columns) if c.name in tables or c.name in counts.numbers
-    ]
-    totals = np.zeros((len(modelled), classes), np.int64)
-    means, variances = np.full((2, *totals.shape), np.nan)
-    for row, (_, name) in enumerate(modelled):
-        if (numbers := counts.numbers.get(name)) is None:
-            totals[row] = tables[name].counts.sum(axis=0)
-        else:
-            totals[row] = numbers.totals
-            filled = totals[row] > 0
-            means[row, filled] = numbers.means[filled]
-            variances[row, filled] = numbers.squares[filled] / totals[row, filled]
+
+
+def _add_class_summaries(connection: Connection, version_id: int, folded: FoldedTally) -> None:
+    modelled = _modelled(folded)
+    summaries = [column.class_summary() for column in modelled.values()]
+    classes = len(folded.classes)
     insert_columns(
         connection,
         schema.column_class,
         version_id=version_id,
-        column_code=np.repeat([code for code, _ in modelled], classes),
+        column_code=np.repeat(list(modelled), classes),
         class_code=np.tile(np.arange(classes), len(modelled)),
-        total=totals.ravel(),
-        mean=means.ravel(),
-        variance=variances.ravel(),
+        total=np.concatenate([summary.totals for summary in summaries]),
+        mean=np.concatenate([summary.means for summary in summaries]),
+        variance=np.concatenate([summary.variances for summary in summaries]),
     )
 
 
-def _add_counts(connection: Connection, version_id: int, counts: FoldedTally) -> None:
-    tables = counts.categories | counts.texts
-    for code, column in enumerate(counts.layout.columns):
-        if (table := tables.get(column.name)) is not None:
-            owner = {"version_id": version_id, "column_code": code}
-            insert_columns(
-                connection,
-                schema.value,
-                **owner,
-                code=np.arange(len(table.counts)),
-                value=table.vocabulary.spellings,
-                total=table.counts.sum(axis=1),
-            )
-            values, classes = np.nonzero(table.counts)
-            occurrences = table.counts[values, classes]
-            insert_columns(
-                connection, schema.count, **owner, value_code=values, class_code=classes, count=occurrences
-            )
+def _add_counts(connection: Connection, version_id: int, column_code: int, table: ValueTable) -> None:
+    owner = {"version_id": version_id, "column_code": column_code}
+    insert_columns(
+        connection,
+        schema.value,
+        **owner,
+        code=np.arange(len(table.counts)),
+        value=table.vocabulary.spellings,
+        total=table.counts.sum(axis=1),
+    )
+    values, classes = np.nonzero(table.counts)
+    counts = table.counts[values, classes]
+    insert_columns(connection, schema.count, **owner, value_code=values, class_code=classes, count=counts)
 
 
-def _add_terms(connection: Connection, version_id: int, trained: FittedClassifier) -> None:
-    model = trained.classifier
+def _add_terms(connection: Connection, version_id: int, fitted: FittedClassifier) -> None:
+    model = fitted.classifier
     insert_columns(
         connection,
         schema.term,
         version_id=version_id,
         code=np.arange(len(model.terms)),
         name=[" & ".join(term.columns) for term in model.terms],
-        kind=[_kind(term) for term in model.terms],
+        kind=[term.kind for term in model.terms],
         weight=[float(term.weight) for term in model.terms],
-        evidence_bits=list(trained.term_bits),
+        evidence_bits=list(fitted.term_bits),
     )
     for code, term in enumerate(model.terms):
-        if not isinstance(term, TableTerm) or len(term.axes) != 1:
+        listing = term.listing(model.value_conditions, _LARGEST_LISTED_TABLE)
+        if listing is None:
             continue
-        axis = term.axes[0]
-        if len(term.table) * (axis.size if axis.groups is None else len(axis.groups)) > _LARGEST_LISTED_TABLE:
-            continue
-        table = term.table if axis.groups is None else term.table[:, axis.groups]
-        cells, classes = np.divmod(np.arange(table.size), len(table))
+        conditions, evidence = listing
+        cells, classes = np.divmod(np.arange(evidence.size), len(evidence))
         insert_columns(
             connection,
             schema.evidence,
@@ -132,12 +123,6 @@ def _add_terms(connection: Connection, version_id: int, trained: FittedClassifie
             term_code=code,
             cell=cells,
             class_code=classes,
-            condition=conditions(axis, model.vocabularies).take(cells),
-            evidence=table.T.ravel(),
+            condition=conditions.take(cells),
+            evidence=evidence.T.ravel(),
         )
-
-
-def _kind(term: Term) -> str:
-    return (
-        "table" if isinstance(term, TableTerm) else "gaussian" if isinstance(term, GaussianTerm) else "words"
-    )

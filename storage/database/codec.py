@@ -5,6 +5,7 @@ A record's fields are JSON scalars, tuples, dicts, arrays, Arrow tables and othe
 
 import json
 from collections import defaultdict
+from dataclasses import fields
 from functools import cache
 from typing import Any
 
@@ -70,7 +71,7 @@ def _outline(value: Any, shelf: _Shelf) -> Any:
         return value
     if hasattr(value, "__dataclass_fields__"):
         record = record_of(type(value))
-        parts = {field: _outline(getattr(value, field), shelf) for field in value.__dataclass_fields__}
+        parts = {field: _outline(getattr(value, field), shelf) for field in _field_names(type(value))}
         return {"record": record.name, "version": record.version, "fields": parts}
     if isinstance(value, pa.Array):
         return shelf.add(str(value.type), value)
@@ -81,6 +82,11 @@ def _outline(value: Any, shelf: _Shelf) -> Any:
     if isinstance(value, tuple | list):
         return [_outline(item, shelf) for item in value]
     return value.item() if isinstance(value, np.generic) else value
+
+
+@cache
+def _field_names(cls: Any) -> list[str]:
+    return [field.name for field in fields(cls)]
 
 
 @cache

@@ -6,7 +6,7 @@ import numpy as np
 import pyarrow as pa
 from sqlalchemy import Connection, insert
 
-from ...bayes_core.coin.bayes_table import grid_table
+from ...bayes_core.coin.bayes_table import GridTable
 from ...bayes_core.coin.model import Coin
 from ...bayes_core.coin.priors import BetaPrior
 from ...bayes_core.kernels.arrays import pc, strings
@@ -14,7 +14,7 @@ from . import schema
 from .bulk import insert_columns
 
 
-def add_coin_rows(connection: Connection, version_id: int, coin: Coin, grid_points: int | None) -> None:
+def add_coin_rows(connection: Connection, version_id: int, coin: Coin, grid: GridTable | None) -> None:
     prior = coin.prior
     shape = {"a": prior.a, "b": prior.b} if isinstance(prior, BetaPrior) else {}
     connection.execute(
@@ -35,9 +35,9 @@ def add_coin_rows(connection: Connection, version_id: int, coin: Coin, grid_poin
         lower=coin.lower,
         upper=coin.upper,
     )
-    if grid_points is not None:
-        grid = grid_table(coin, grid_points)
-        rows, logs = grid.rows(), grid.log_likelihood.ravel()
+    if grid is not None:
+        rows = grid.rows()
+        logs = grid.log_likelihood.ravel()
         insert_columns(
             connection,
             schema.grid,
@@ -45,7 +45,7 @@ def add_coin_rows(connection: Connection, version_id: int, coin: Coin, grid_poin
             group_code=rows["group"].to_numpy(),
             **{name: rows[name].to_numpy() for name in ("p", "prior", "likelihood", "posterior")},
             log_likelihood=np.where(np.isfinite(logs), logs, np.nan),
-            log_evidence=np.repeat(grid.log_evidence, grid_points),
+            log_evidence=np.repeat(grid.log_evidence, len(grid.p)),
         )
 
 

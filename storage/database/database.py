@@ -18,7 +18,7 @@ from .engines import database_url, postgresql_engine, sqlite_engine
 from .views import create_views
 
 FORMAT_TABLE = "tf_format"
-FORMATS = ("0001",)  # the migrations, oldest first. Listing them here spares importing Alembic
+FORMATS = ("0001", "0002")  # the migrations, oldest first. Listing them here spares importing Alembic
 
 _LOCK_KEY_BYTES = 8  # PostgreSQL's advisory locks are named by a 64-bit integer
 _OWNER_ONLY = 0o600

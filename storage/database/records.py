@@ -23,13 +23,12 @@ class Record(NamedTuple):
 RECORDS = (
     Record("Candidate", 1, "bayes_core.analysis.assessment:Candidate"),
     Record("Assessment", 1, "bayes_core.analysis.assessment:Assessment"),
-    Record("Baseline", 1, "bayes_core.analysis.drift:Baseline"),
+    Record("Baseline", 1, "bayes_core.columns.folded:Baseline"),
     Record("ClassMetrics", 1, "bayes_core.analysis.metrics:ClassMetrics"),
     Record("CalibrationBin", 1, "bayes_core.analysis.metrics:CalibrationBin"),
     Record("Metrics", 1, "bayes_core.analysis.metrics:Metrics"),
     Record("Profile", 1, "bayes_core.cells.profile:Profile"),
     Record("Vocabulary", 1, "bayes_core.cells.vocabulary:Vocabulary"),
-    Record("GridTable", 1, "bayes_core.coin.bayes_table:GridTable"),
     Record("Coin", 1, "bayes_core.coin.model:Coin"),
     Record("BetaPrior", 1, "bayes_core.coin.priors:BetaPrior"),
     Record("GridPrior", 1, "bayes_core.coin.priors:GridPrior"),
@@ -42,11 +41,16 @@ RECORDS = (
     Record("Trained", 1, "bayes_core.fitting:FittedClassifier"),
     Record("Classifier", 1, "bayes_core.model.classifier:Classifier"),
     Record("Sample", 1, "bayes_core.tally.sample:Sample"),
-    Record("Tally", 1, "bayes_core.tally.tally:Tally"),
-    Record("Axis", 1, "bayes_core.terms.table:Axis"),
+    Record("Tally", 2, "bayes_core.tally.tally:Tally"),
+    Record("ColumnTally", 1, "bayes_core.columns.kind:ColumnTally"),
+    Record("CategoryAxis", 1, "bayes_core.terms.axes:CategoryAxis"),
+    Record("NumberAxis", 1, "bayes_core.terms.axes:NumberAxis"),
     Record("TableTerm", 1, "bayes_core.terms.table:TableTerm"),
-    Record("GaussianTerm", 1, "bayes_core.terms.table:GaussianTerm"),
+    Record("GaussianTerm", 1, "bayes_core.terms.gaussian:GaussianTerm"),
     Record("WordsTerm", 1, "bayes_core.terms.words:WordsTerm"),
+    # Read, but no longer written.
+    Record("Tally", 1, "storage.database.old_records:tally_1"),
+    Record("Axis", 1, "storage.database.old_records:axis_1"),
 )
 
 _BUILDERS = {(record.name, record.version): f"tallyflow.{record.builder}" for record in RECORDS}

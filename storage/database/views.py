@@ -174,7 +174,7 @@ VIEWS = (
         | {
             "term": ("t.name", "Its columns, joined by ` & `."),
             "kind": ("t.kind", "`table`, `gaussian` or `words`."),
-            "weight": ("t.weight", "Its fitted weight; 1 under `plain`."),
+            "weight": ("t.weight", "Under `auto`, the root mean square of its evidence. Under `plain`, 1."),
             "evidence_bits": ("t.evidence_bits", "How far it alone moves the prior, in bits a row."),
         },
         _TERMS,
@@ -240,7 +240,7 @@ VIEWS = (
     ),
     View(
         "coin_grids",
-        "Bayes' theorem at each rate, for coins trained with `--grid`.",
+        "Bayes' theorem at each rate, for coins trained with a `grid`.",
         _VERSION
         | _GROUP
         | {

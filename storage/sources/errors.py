@@ -4,7 +4,7 @@ from pathlib import Path
 
 from ...bayes_core.errors import TallyflowError
 from ...bayes_core.messages import Message, Note
-from .locations import path_of, shown
+from .locations import shown
 
 
 class SourceError(TallyflowError):
@@ -20,10 +20,6 @@ class SourceError(TallyflowError):
     def message(self) -> Message:
         place = f"{shown(self.location)}, {self.where}" if self.where else shown(self.location)
         return Message(f"{place}: ", self.problem)
-
-    @property
-    def path(self) -> Path:  # TRANSITIONAL
-        return path_of(self.location)
 
 
 class SourceChangingError(SourceError):

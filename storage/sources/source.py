@@ -20,11 +20,11 @@ source is a subclass, and a line in `finding.py`.
 
 from abc import ABC, abstractmethod
 from collections.abc import Collection, Iterator
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
-from .errors import SourceChangingError, SourceError
+from .errors import SourceChangingError
 from .locations import Partition, shown
 
 if TYPE_CHECKING:
@@ -147,43 +147,3 @@ class Source(ABC):
     def _identifying(self) -> Iterator[None]:
         yield
         self.learn(self.identity)
-
-    # TRANSITIONAL: from here to the end of the file.
-    path: Path
-
-    @staticmethod
-    def at(path: Path) -> "Source":
-        from .file_source import FileSource
-
-        return FileSource(path)
-
-    @property
-    def sha256(self) -> str:
-        return self.content_key
-
-    @property
-    def known_sha256(self) -> str | None:
-        return self._content_key
-
-    @known_sha256.setter
-    def known_sha256(self, key: str) -> None:
-        self._content_key = key
-
-    def hashing(self) -> AbstractContextManager[None]:
-        return self.being_read()
-
-    def grew_from(self, size: int, sha256: str) -> bool:
-        return self.size > size and self.key_of_first(size) == sha256
-
-
-FileError = SourceError
-FileChangingError = SourceChangingError
-
-
-def __getattr__(name: str) -> Any:
-    from importlib import import_module
-
-    homes = {"find_sources": "finding", "with_any_case_extension": "file_search", "partition_of": "locations"}
-    if name not in homes:
-        raise AttributeError(name)
-    return getattr(import_module(f".{homes[name]}", __package__), name)

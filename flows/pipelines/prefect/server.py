@@ -16,10 +16,12 @@ from urllib.parse import urlsplit
 from filelock import FileLock, Timeout
 
 from ....bayes_core.errors import TallyflowError
+from ....bayes_core.messages import Setting
 from ...execution import lifeline
 from ..project import Project
 
-HOST, DEFAULT_PORT = "127.0.0.1", 4200
+HOST = "127.0.0.1"
+DEFAULT_PORT = 4200
 _START_SECONDS = 180
 
 NO_TELEMETRY = {
@@ -141,7 +143,9 @@ def _free_port(port: int | None) -> int:
         with socket.create_server((HOST, port or 0)) as probe:
             return probe.getsockname()[1]
     except (OSError, OverflowError):
-        raise TallyflowError(f"Port {port} is in use, or not allowed. Choose another with --port.") from None
+        raise TallyflowError(
+            f"Port {port} is in use, or not allowed. Choose another with ", Setting("port"), "."
+        ) from None
 
 
 def _wait_until_listening(process: subprocess.Popen[bytes], port: int, log: Path) -> None:

@@ -7,7 +7,7 @@ import pytest
 from tallyflow.bayes_core.analysis.assessment import Assessment
 from tallyflow.bayes_core.auto.fit import fit_auto
 from tallyflow.bayes_core.cells.block import Block
-from tallyflow.bayes_core.columns.layout import Column, Kind, Layout
+from tallyflow.bayes_core.columns.layout import Column, Layout
 from tallyflow.bayes_core.model.classifier import Classifier
 from tallyflow.bayes_core.tally import sample
 from tallyflow.bayes_core.tally.folding import fold_tally
@@ -22,10 +22,10 @@ class Fitted:
     tally: Tally
 
     def read(self, columns):
-        return self.model.read(Block(pa.record_batch(columns)))
+        return self.model.encode(Block(pa.record_batch(columns)))
 
     def probabilities(self, columns):
-        return self.model.probabilities(self.read(columns))
+        return self.model.probabilities(Block(pa.record_batch(columns)))
 
     def log_loss(self, columns):
         labels = np.searchsorted(self.tally.classes, columns["y"])
@@ -38,7 +38,7 @@ def fit():
 
     def fit(columns, *, files=1, block_rows=1 << 16, count_column=None, **kinds):
         table = pa.table(columns)
-        usual = {f.name: Kind.NUMBER if pa.types.is_floating(f.type) else Kind.CATEGORY for f in table.schema}
+        usual = {f.name: "number" if pa.types.is_floating(f.type) else "category" for f in table.schema}
         declared = tuple(
             Column(n, kind) for n, kind in (usual | kinds).items() if n not in ("y", count_column)
         )

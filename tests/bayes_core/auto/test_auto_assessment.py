@@ -6,7 +6,6 @@ import pytest
 from tallyflow.bayes_core.auto.grid import grids_of
 from tallyflow.bayes_core.auto.rows import distinct_rows, splits
 from tallyflow.bayes_core.auto.textbook import plain_evidence
-from tallyflow.bayes_core.columns.layout import Kind
 from tallyflow.bayes_core.kernels.softmax import softmax
 from tallyflow.bayes_core.model.plain import fit_plain
 from tallyflow.bayes_core.tally.folding import fold_tally
@@ -45,8 +44,8 @@ def test_snapshots_of_one_customer_stay_on_one_side(fit, random):
         "y": random.choice(["left", "stayed"], 300)[customers],
     }
     fooled, found = (
-        fit(columns, customer=Kind.IGNORED).assessment,
-        fit(columns, customer=Kind.IDENTIFIER).assessment,
+        fit(columns, customer="ignored").assessment,
+        fit(columns, customer="identifier").assessment,
     )
     assert fooled.log_loss < 0.2
     assert found.grouped_by == "customer"
@@ -69,13 +68,13 @@ def test_plain_is_scored_as_if_it_had_never_seen_the_held_out_rows(fit, random, 
     numbers = random.normal(size=200)
     texts = np.array([f"w{a} w{b} w{a}" for a, b in random.integers(150, size=(200, 2))])
     columns = {"n": numbers, "c": random.integers(80, size=200), "t": texts, "y": draw(numbers)}
-    whole = fit(columns, t=Kind.TEXT)
+    whole = fit(columns, t="text")
     counts = fold_tally(whole.tally, whole.model.layout)
     rows = distinct_rows(counts, counts.sample)
     held_out = splits(rows, 5, 1)[0].held_out
     held = np.argsort(numbers)[np.searchsorted(np.sort(numbers), rows.cells["n"].to_numpy()[held_out.places])]
 
-    rest = fit({name: np.delete(cells, held) for name, cells in columns.items()}, t=Kind.TEXT)
+    rest = fit({name: np.delete(cells, held) for name, cells in columns.items()}, t="text")
     plain = fit_plain(fold_tally(rest.tally, rest.model.layout))
     rest.model = plain
     evidence = plain_evidence(counts, grids_of(counts, rows), rows, held_out)

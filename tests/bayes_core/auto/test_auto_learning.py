@@ -6,9 +6,10 @@ import sys
 from pathlib import Path
 
 import numpy as np
+import pyarrow as pa
 import pytest
 
-from tallyflow.bayes_core.columns.layout import Kind
+from tallyflow.bayes_core.cells.block import Block
 from tallyflow.storage.database.codec import from_bytes, to_bytes
 
 
@@ -23,7 +24,7 @@ def test_copies_of_a_column_are_not_counted_again(fit, random, draw):
     assert np.abs(once - many).max() < 0.02
 
 
-@pytest.mark.parametrize("kind", [Kind.CATEGORY, Kind.IDENTIFIER])
+@pytest.mark.parametrize("kind", ["category", "identifier"])
 def test_a_unique_id_carries_no_weight_when_rows_are_sorted_by_class(fit, random, kind):
     labels = np.repeat(["a", "b"], 500)
     fitted = fit({"id": np.arange(1_000), "x": random.normal(labels == "a"), "y": labels}, id=kind)
@@ -62,7 +63,7 @@ def test_a_tiny_class_stays_possible_and_unlikely(fit, random, draw, rare_rows):
 @pytest.mark.parametrize("rows", [3, 300])
 def test_columns_that_never_vary_give_the_base_rate(fit, rows):
     columns = {"n": [5.0] * rows, "gap": [np.nan] * rows, "c": ["k"] * rows, "t": [""] * rows}
-    fitted = fit(columns | {"y": ["a", "b", "b"] * (rows // 3)}, t=Kind.TEXT)
+    fitted = fit(columns | {"y": ["a", "b", "b"] * (rows // 3)}, t="text")
     assert fitted.probabilities(columns)[1] == pytest.approx(2 / 3, abs=0.01)
 
 
@@ -113,20 +114,20 @@ def test_each_set_of_columns_has_one_table_and_the_model_survives_storage(fit, r
     fitted = fit(columns)
     assert [term.columns for term in fitted.model.terms] == [("a",), ("b",), ("a", "b")]
     model, assessment = from_bytes(to_bytes((fitted.model, fitted.assessment)))
-    assert (model.probabilities(fitted.read(columns)) == fitted.probabilities(columns)).all()
+    assert (model.probabilities(Block(pa.record_batch(columns))) == fitted.probabilities(columns)).all()
     assert assessment.log_loss == fitted.assessment.log_loss
 
 
 def test_word_pairs_tell_apart_texts_with_the_same_words(fit, random):
     labels = random.choice(["glad", "sad"], 400)
     texts = np.where(labels == "glad", "Good, not bad", "Bad, not good")
-    fitted = fit({"t": [f"{text} at all {random.integers(50)}" for text in texts], "y": labels}, t=Kind.TEXT)
+    fitted = fit({"t": [f"{text} at all {random.integers(50)}" for text in texts], "y": labels}, t="text")
     new = {"t": ["not bad", None, "really NOT good"]}
     glad = fitted.probabilities(new)[0]
     assert glad[0] > 0.7 > glad[1] > 0.3 > glad[2]
 
     (term,) = fitted.model.terms
-    rows, codes = term.word_evidence(fitted.read(new))
+    rows, codes = term.lookups(fitted.read(new))
     assert sorted(term.spellings().take(codes[rows == 2]).to_pylist()) == ["", "good", "not", "not good"]
     assert term.table[codes[rows == 2]].sum(axis=0) == pytest.approx(term.evidence(fitted.read(new))[:, 2])
 

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from tallyflow.bayes_core.columns.layout import Kind
+from tallyflow.bayes_core.columns.kinds.text import MOST_PAIRS, MOST_WORDS
 from tallyflow.bayes_core.tally import sample
 
 
@@ -20,7 +20,7 @@ def mixed(random, draw):
 def test_order_of_rows_columns_and_files_does_not_matter(fit, mixed, random):
     columns, order = mixed(800), random.permutation(800)
     shuffled = {name: cells[order] for name, cells in reversed(columns.items())}
-    one, other = fit(columns, t=Kind.TEXT), fit(shuffled, files=3, block_rows=100, t=Kind.TEXT)
+    one, other = fit(columns, t="text"), fit(shuffled, files=3, block_rows=100, t="text")
     assert one.probabilities(columns) == pytest.approx(other.probabilities(columns), abs=1e-9)
     assert one.assessment.log_loss == pytest.approx(other.assessment.log_loss, abs=1e-9)
 
@@ -28,7 +28,7 @@ def test_order_of_rows_columns_and_files_does_not_matter(fit, mixed, random):
 @pytest.mark.usefixtures("small_sample")
 def test_block_size_does_not_matter_beyond_the_sample(fit, mixed):
     columns = mixed(6_000)
-    one, other = fit(columns, t=Kind.TEXT), fit(columns, block_rows=77, t=Kind.TEXT)
+    one, other = fit(columns, t="text"), fit(columns, block_rows=77, t="text")
     assert len(one.tally.sample.labels) < 2_100
     assert (one.tally.sample.ranks == other.tally.sample.ranks).all()
     assert one.probabilities(columns) == pytest.approx(other.probabilities(columns), abs=1e-9)
@@ -76,6 +76,6 @@ def test_rows_beyond_the_sample_improve_the_model(fit, random, draw):
 @pytest.mark.usefixtures("small_sample")
 def test_long_texts_keep_the_sample_bounded(fit, random):
     texts = [" ".join(map(str, words)) for words in random.integers(500, size=(200, 3_000))]
-    cells = fit({"t": texts, "y": ["a", "b"] * 100}, t=Kind.TEXT).tally.sample.cells["t"].combine_chunks()
-    assert len(cells[0]) == sample.MOST_WORDS + sample.MOST_PAIRS
+    cells = fit({"t": texts, "y": ["a", "b"] * 100}, t="text").tally.sample.cells["t"].combine_chunks()
+    assert len(cells[0]) == MOST_WORDS + MOST_PAIRS
     assert len(cells.flatten()) < 1.1 * sample.MOST_CELLS

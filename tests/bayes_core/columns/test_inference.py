@@ -4,7 +4,7 @@ import numpy as np
 import pyarrow as pa
 import pytest
 
-from tallyflow.bayes_core.columns.layout import Layout
+from tallyflow.bayes_core.settings.classifier import ClassifierSettings
 from tallyflow.bayes_core.tally.in_memory import infer_and_count
 
 RNG = np.random.default_rng(0)
@@ -13,7 +13,7 @@ ROWS = 9000
 
 def kind_of(name, cells):
     table = pa.table({name: cells, "label": np.arange(len(cells)) % 2})
-    return infer_and_count(table, Layout("label", ()))[0].kinds[name]
+    return infer_and_count(table, ClassifierSettings(target="label", method="plain"))[0].kinds[name]
 
 
 @pytest.mark.parametrize(

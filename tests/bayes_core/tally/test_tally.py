@@ -8,7 +8,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from tallyflow.bayes_core.columns.layout import Column, Kind, Layout
+from tallyflow.bayes_core.columns.layout import Column, Layout
 from tallyflow.bayes_core.columns.number_tally import MAX_BUCKETS, NumberTally
 from tallyflow.bayes_core.tally import sample
 from tallyflow.bayes_core.tally.folding import fold_tally
@@ -16,7 +16,7 @@ from tallyflow.bayes_core.tally.in_memory import count_table
 from tallyflow.bayes_core.tally.tally import Tally
 from tallyflow.storage.database.codec import from_bytes, to_bytes
 
-KINDS = {"colour": Kind.CATEGORY, "size": Kind.NUMBER, "note": Kind.TEXT, "id": Kind.IDENTIFIER}
+KINDS = {"colour": "category", "size": "number", "note": "text", "id": "identifier"}
 LAYOUT = Layout("label", tuple(Column(name, kind) for name, kind in KINDS.items()), sampled=True)
 
 
@@ -34,10 +34,14 @@ def rows(seed, size):
 
 
 def exact_parts(tally):
-    counts, numbers, profile = fold_tally(tally, LAYOUT), tally.numbers["size"], tally.profiles["id"]
+    counts, numbers, profile = (
+        fold_tally(tally, LAYOUT),
+        tally.columns["size"].counts,
+        tally.columns["id"].profile,
+    )
     tables = [
         (t.vocabulary.spellings.to_pylist(), t.counts.tolist())
-        for t in (counts.categories["colour"], counts.texts["note"])
+        for t in (counts.columns["colour"], counts.columns["note"])
     ]
     histogram = numbers.dropped_bits, numbers.buckets.tolist(), numbers.counts.tolist()
     return (
@@ -64,11 +68,13 @@ def test_any_split_order_and_block_size(seed, size, cuts, blocks):
         Tally.sum([from_bytes(to_bytes(part)) for part in parts], LAYOUT),
     )
     assert exact_parts(summed) == exact_parts(whole)
-    filled = whole.numbers["size"].totals > 0
+    filled = whole.columns["size"].counts.totals > 0
     np.testing.assert_allclose(
-        summed.numbers["size"].means[filled], whole.numbers["size"].means[filled], atol=1e-12
+        summed.columns["size"].counts.means[filled], whole.columns["size"].counts.means[filled], atol=1e-12
     )
-    np.testing.assert_allclose(summed.numbers["size"].squares, whole.numbers["size"].squares, atol=1e-9)
+    np.testing.assert_allclose(
+        summed.columns["size"].counts.squares, whole.columns["size"].counts.squares, atol=1e-9
+    )
 
 
 @given(st.permutations(range(4)), st.integers(20, 400))
@@ -100,7 +106,7 @@ def test_a_histogram_is_exact_until_it_is_full():
 def test_moments_keep_their_digits_far_from_zero():
     values = 1e9 + np.random.default_rng(0).normal(size=5000)
     table = pa.table({"size": values, "label": ["x"] * len(values)})
-    numbers = count_table(table, Layout("label", (Column("size", Kind.NUMBER),)), 700).numbers["size"]
+    numbers = count_table(table, Layout("label", (Column("size", "number"),)), 700).columns["size"].counts
     assert numbers.squares[0] / len(values) == pytest.approx(values.var(), rel=1e-7)
 
 

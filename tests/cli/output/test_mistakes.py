@@ -62,7 +62,7 @@ def test_a_bad_training_file(tf, name, content, message):
         ("train no/*.csv --target label --name m", "No file matches"),
         ("train m.csv --target label --name m --alpha 0", "--alpha: must be greater than 0"),
         ("train m.csv --target label --name m --alpha -1", "--alpha: must be greater than 0"),
-        ("train m.csv --target label --name m --method auto --alpha 2", "need the method `plain`"),
+        ("train m.csv --target label --name m --method auto --alpha 2", "--smoothing and --alpha need --method plain"),
         ("train m.csv --target label --name m --ignore color", "Did you mean 'colour'?"),
         (
             "train m.csv --target label --name m --number colour",
@@ -141,7 +141,7 @@ def test_control_codes_stay_text(tf):
 
 @pytest.mark.parametrize("kind", ["--category", "--text"])
 def test_too_many_values(tf, monkeypatch, kind):
-    monkeypatch.setattr("tallyflow.bayes_core.tally.tally.MAX_VALUES", 100)
+    monkeypatch.setattr("tallyflow.bayes_core.columns.listed_values.MAX_VALUES", 100)
     write("t.csv", "x,y,label\n" + "".join(f"k{i},{i % 3},{i % 2}\n" for i in range(500)))
     assert "--ignore 'x'" in tf.error("train", "t.csv", "--target", "label", "--name", "m", kind, "x")
     columns = tf.json("train", "t.csv", "--target", "label", "--name", "m")["columns"]

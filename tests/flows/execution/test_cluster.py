@@ -4,7 +4,7 @@ import gzip
 import os
 import signal
 import threading
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack
 from pathlib import Path
 
 import numpy as np
@@ -12,33 +12,14 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
-from support import TABLE_T, customers, wait_for, write, write_csv
+from support import TABLE_T, customers, environment_restored, wait_for, write, write_csv
 from tallyflow.flows.execution import cluster
 from tallyflow.flows.train import file_counting
 from tallyflow.storage.formats.reader import TableReader
 
+pytestmark = pytest.mark.slow
+
 TRAIN = ["--target", "label", "--name"]
-
-
-@contextmanager
-def environment_restored():
-    before = dict(os.environ)
-    try:
-        yield
-    finally:
-        for name in os.environ.keys() - before.keys():
-            del os.environ[name]
-        os.environ.update(before)
-
-
-@pytest.fixture(scope="module", autouse=True)
-def nothing_leaks():
-    environment = dict(os.environ)
-    cores = pa.cpu_count()
-    yield
-    changed = {name for name, _ in environment.items() ^ os.environ.items()}
-    assert changed <= {"PYTEST_CURRENT_TEST"}
-    assert pa.cpu_count() == cores
 
 
 @pytest.fixture(scope="module")

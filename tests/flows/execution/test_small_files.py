@@ -13,6 +13,8 @@ import pytest
 from support import COMMAND, customers, read_csv, wait_for, write, write_csv
 from tallyflow.flows.train import file_counting
 
+pytestmark = pytest.mark.slow
+
 TRAIN = ["--target", "label", "--name"]
 DRIFT = "SELECT input_path, column_name, ROUND(psi, 9), missing_share, unseen_share FROM drift ORDER BY 1, 2"
 
@@ -41,7 +43,7 @@ def test_processes_give_the_model_of_one_process(tf, monkeypatch):
     alone = tf.json("train", "in", *TRAIN, "alone")
     with monkeypatch.context() as patch:
         patch.setattr(file_counting, "FILES_IN_A_BATCH", 3)
-        patch.setattr(file_counting, "count_table", lambda *_: pytest.fail("counted in this process"))
+        patch.setattr(file_counting, "count_file", lambda *_: pytest.fail("counted in this process"))
         shared = tf.json("train", "in", *TRAIN, "shared")
     assert tf.counts("shared") == tf.counts("alone") != []
     assert shared["estimate"]["log_loss"] == pytest.approx(alone["estimate"]["log_loss"], abs=1e-9)

@@ -12,8 +12,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from support import TABLE_T, customers, write, write_csv
-from tallyflow.bayes_core.auto.tables import Table
 from tallyflow.bayes_core.tally import sample
+from tallyflow.storage.formats.reader import TableReader
 
 MORE = "colour,size,label\nblue,S,no\n"
 SEQUENCES = st.lists(st.integers(0, 4), min_size=1, max_size=6)
@@ -119,9 +119,9 @@ def test_a_grown_file_replaces_its_earlier_self(tf):
 def test_train_reads_only_the_files_that_changed(tf, monkeypatch):
     flags = ["--target", "label", "--name", "m"]
     tf("train", part(0), part(1), part(2), *flags)
-    read, original = [], Table.map
+    read, original = [], TableReader.map
     monkeypatch.setattr(
-        Table, "map", lambda table, *rest: read.append(table.source.path.name) or original(table, *rest)
+        TableReader, "map", lambda table, *rest: read.append(table.source.name) or original(table, *rest)
     )
     tf("train", "0.csv", "1.parquet", part(4), *flags)
     assert (read, files(tf)) == (["4.csv"], ["0.csv", "1.parquet", "4.csv"])

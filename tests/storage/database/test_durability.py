@@ -9,7 +9,11 @@ import time
 from contextlib import closing
 from pathlib import Path
 
+import pytest
+
 from support import TABLE_T, customers, read_csv, run_command, write, write_csv
+
+pytestmark = pytest.mark.slow
 
 # Children fork from one process that has done the imports, so a kill lands in our work and not in start-up.
 PROCESSES = multiprocessing.get_context("forkserver")

@@ -15,7 +15,14 @@ FOLDER = Path(__file__).with_name("formats")
 FREEZE = runpy.run_path(str(FOLDER / "freeze.py"))
 
 
-@pytest.mark.parametrize("name", FORMATS)
+FROZEN = sorted(path.stem for path in FOLDER.glob("*.json"))
+
+
+def test_every_format_but_the_one_being_shaped_is_frozen():
+    assert tuple(FROZEN) in (FORMATS, FORMATS[:-1])
+
+
+@pytest.mark.parametrize("name", FROZEN)
 def test_a_frozen_database(tf, name):
     write("tallyflow.db", lzma.decompress((FOLDER / f"{name}.db.xz").read_bytes()))
     expected = json.loads((FOLDER / f"{name}.json").read_text("utf-8"))

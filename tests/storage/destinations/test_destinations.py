@@ -14,7 +14,6 @@ from tallyflow.configs.pipeline import load_pipeline
 from tallyflow.configs.reading import ReadOptions
 from tallyflow.configs.scoring import ScoreSettings
 from tallyflow.flows.score.scored_rows import ScoredColumns
-from tallyflow.flows.score.scorers import scorer_for
 from tallyflow.flows.score.scoring import JobScoring, Scoring, finish_interrupted
 from tallyflow.flows.versions.stored import load_model
 from tallyflow.storage.database.database import Database

@@ -7,10 +7,12 @@ from pathlib import Path
 import pyarrow as pa
 import pytest
 
-from support import TABLE_T, customers, read_csv, wait_for, write, write_csv
+from support import TABLE_T, customers, read_csv, run_docstring_examples, wait_for, write, write_csv
 from tallyflow.flows.score import scoring
 from tallyflow.storage.sources import arrivals
-from tallyflow.storage.sources.source import Source
+from tallyflow.storage.sources.file_source import FileSource
+
+pytestmark = pytest.mark.slow
 
 MODEL = '[models.m]\nkind = "classifier"\ndata = "data/*.csv"\ntarget = "label"\nmethod = "plain"\n'
 SCORING = '[scoring.s]\nmodel = "m"\ninput = "inbox/**/*.csv"\noutput = "inbox/scored/{stem}.csv"\n'
@@ -84,14 +86,19 @@ def test_real_tables_as_flows_and_as_commands(tf, run, datasets):
 
 def test_prefect_gets_tasks_logs_and_an_artifact(tf, start, run):
     from prefect.client.orchestration import get_client
+    from prefect.client.schemas.sorting import LogSort, TaskRunSort
 
     start(job="")
     write("inbox/<b>x.csv", NEW)
     run()
     with get_client(sync_client=True) as client:
-        wanted = {"ingest m", "train m", "persist m", "score <b>x.csv"}
-        wait_for(lambda: wanted <= {task.name for task in client.read_task_runs()})
-        wait_for(lambda: any("Stored m@1" in log.message for log in client.read_logs()))
+        wanted = {"survey m", "ingest m", "train m", "persist m", "score <b>x.csv"}
+        wait_for(
+            lambda: wanted <= {task.name for task in client.read_task_runs(sort=TaskRunSort.END_TIME_DESC)}
+        )
+        wait_for(
+            lambda: any("Stored m@1" in log.message for log in client.read_logs(sort=LogSort.TIMESTAMP_DESC))
+        )
         assert any(
             "\n    Scored 1 row of inbox/<b>x.csv" in artifact.data for artifact in client.read_artifacts()
         )
@@ -197,7 +204,9 @@ def test_a_copied_training_file_needs_a_key(tf, start, run):
     start()
     shutil.copy("data/a.csv", "data/copy.csv")
     write("data/b.csv", more(1))
-    assert "set `duplicates` under [models.m]" in run(succeeds=False)
+    said = run(succeeds=False)
+    assert 'pass `duplicates = "skip"`' in said
+    assert "set `duplicates` under [models.m]" in said
     write("pipeline.toml", f'{MODEL}duplicates = "skip"')
     run()
     assert current(tf) == (2, 7)
@@ -237,7 +246,7 @@ def test_only_passing_faults_are_retried(tf, start, run, monkeypatch):
     tried, original = [], scoring.Scoring.open
 
     def flaky(self, sources, path):
-        tried.append(sources[0].path.name)
+        tried.append(sources[0].name)
         if len(tried) == 1:
             raise OSError(errno.EIO, "Input/output error")
         return original(self, sources, path)
@@ -260,12 +269,15 @@ def test_a_file_that_is_open_for_writing_waits(tf, start, run):
 
 def test_a_file_that_keeps_growing_waits(tf, monkeypatch):
     monkeypatch.setattr(arrivals, "SETTLE_SECONDS", 60)
-    growing, finished = (Source.at(Path(write(name, NEW))) for name in ("growing.csv", "finished.csv"))
+    growing, finished = (FileSource(Path(write(name, NEW))) for name in ("growing.csv", "finished.csv"))
     monkeypatch.setattr(arrivals.time, "sleep", lambda _: write("growing.csv", NEW * 2))
     assert arrivals.unfinished([growing, finished]) == [growing]
 
 
 def test_the_gate_holds_back_a_worse_version(tf, run):
+    from prefect.client.orchestration import get_client
+    from prefect.client.schemas.sorting import TaskRunSort
+
     write("pipeline.toml", f'{MODEL}holdout = "holdout.csv"\nmargin = 0.02\nhistory = "mirror"')
     write_csv("holdout.csv", customers(0, 1000))
     write_csv("data/a.csv", customers(1))
@@ -278,6 +290,10 @@ def test_the_gate_holds_back_a_worse_version(tf, run):
         ),
     )
     assert "m@2 is held back" in run()
+    with get_client(sync_client=True) as client:
+        wait_for(
+            lambda: "gate m" in {task.name for task in client.read_task_runs(sort=TaskRunSort.END_TIME_DESC)}
+        )
     assert "still held back" in run()
     assert (current(tf)[0], len(tf.json("history", "m"))) == (1, 2)
     tf("forget", "m", "data/bad.csv")
@@ -382,3 +398,17 @@ def test_a_recoded_target_blocks_no_other_file(tf, run):
     assert "b.csv: it would make '1' and 'yes' separate classes" in run(succeeds=False)
     assert current(tf) == (2, 8)
     assert tf("status", "pipeline.toml").count("separate classes") == 1
+
+
+def test_the_examples_in_the_tasks_docstrings(tf, prefect_server):
+    from tallyflow import tasks
+
+    run_docstring_examples(tasks, prepare=lambda: tf("init"))
+
+
+def test_a_bad_file_is_remembered_though_the_run_then_stops(tf, start, run):
+    start('history = "mirror"')
+    Path("data/a.csv").unlink()
+    write("data/bad.csv", "colour,size,label\nred,S")
+    assert "never emptied" in run(succeeds=False)
+    assert [Path(path).name for (path,) in tf.sql("SELECT path FROM failed_files")] == ["bad.csv"]

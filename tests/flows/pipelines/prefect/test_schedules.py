@@ -15,6 +15,8 @@ import pytest
 
 from support import COMMAND, TABLE_T, customers, read_csv, wait_for, write, write_csv
 
+pytestmark = pytest.mark.slow
+
 PIPELINE = """
 [models.m]
 kind = "classifier"

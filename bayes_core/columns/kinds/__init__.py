@@ -1,0 +1,1 @@
+"""One module for each kind of column. `registry.py`, in the folder above, lists them."""
