@@ -1,0 +1,1 @@
+"""The sample, made ready for fitting: distinct rows, their groups, and their splits."""
