@@ -26,9 +26,7 @@ def test_snapshots_of_one_customer_stay_on_one_side(fit, random):
 
 
 def test_copies_of_rich_rows_are_grouped_and_repeats_of_few_flags_are_not(prepare, random, draw):
-    originals = random.normal(size=(3, 300)) ** 3
-    originals[1] = originals[1].round(1)  # so that the columns are not copies of each other
-    originals[2] = originals[2].round(2)
+    originals = random.normal(size=(3, 300)).round(2)
     picks = random.integers(300, size=900)
     copied = {f"x{index}": column[picks] for index, column in enumerate(originals)}
     assert prepare(copied | {"y": draw(originals[0])[picks]}).rows.grouped_by == "repeated row"

@@ -48,15 +48,20 @@ class Planted:
 
 
 @pytest.mark.parametrize("classes", [2, 3])
-def test_it_picks_what_refits_would_in_the_same_order(random, classes):
+@pytest.mark.parametrize("is_collinear", [False, True])
+def test_it_picks_what_refits_would_in_the_same_order(random, classes, is_collinear):
     planted = Planted(random, classes)
+    if is_collinear:  # what a candidate adds is then a small part of it
+        planted.candidates[[2, 4]] += 3 * planted.present[1]
+        planted.candidates += random.normal(scale=3, size=ROWS).astype(np.float32)
+    steps = 4 if is_collinear else 3  # one more pick cancels the shared noise
     expected = []
-    for _ in range(3):
+    for _ in range(steps):
         losses = {
             index: planted.refitted_loss([*expected, index]) for index in range(8) if index not in expected
         }
         expected.append(min(losses, key=losses.get))
-    assert planted.select(most=3) == expected == [4, 1, 6]
+    assert planted.select(most=steps) == expected
 
 
 def test_it_stops_when_only_noise_is_left(random):
