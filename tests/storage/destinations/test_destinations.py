@@ -114,7 +114,7 @@ def test_the_columns_added_in_memory_are_those_of_a_file(tf):
         1,
     )
     settings = ScoreSettings(keep=["SIZE"], prefix="x_", explain=1)
-    columns = ScoredColumns(scorer_for(load_model(Database(), "m"), settings), settings, 1)
+    columns = ScoredColumns(load_model(Database(), "m").scorer(settings), settings, 1)
     written = pq.read_table("out.parquet")
     assert written.column_names == columns.passed(rows.schema.names) + columns.added.names
     assert written.drop_columns("size") == pa.table(columns.added_to(Block(rows)))
