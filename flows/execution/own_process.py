@@ -3,7 +3,7 @@
 import gc
 import sys
 
-_ALLOCATIONS_BETWEEN_COLLECTIONS = 100_000  # imports make many objects and no garbage
+_ALLOCATIONS_BETWEEN_COLLECTIONS = 250_000  # more than a command's imports make, none of them garbage
 _LARGEST_REUSED_BYTES = 1 << 24
 
 
