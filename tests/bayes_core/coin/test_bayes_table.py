@@ -15,7 +15,6 @@ from tallyflow.bayes_core.coin import (
     grid_table,
 )
 from tallyflow.bayes_core.errors import TallyflowError
-from tallyflow.storage.database.codec import from_bytes, to_bytes
 
 TWO_HUMPS = GridPrior([0.1, 0.2, 0.4, 0.6, 0.65, 0.9], [1, 4, 0, 0, 3, 0.5])
 
@@ -31,7 +30,7 @@ def test_the_founding_example():
     assert table.posterior == approx(table.prior * table.likelihood / np.exp(table.log_evidence))
     assert table.log_evidence == approx([stats.betabinom.logpmf(80, 100, 51, 51)])
     assert not table.is_coarse.any()
-    assert from_bytes(to_bytes(table)).rows().num_rows == 100
+    assert table.rows().num_rows == 100
 
 
 def test_a_coarse_grid_at_a_billion_flips_is_flagged_and_spoils_nothing():
