@@ -72,7 +72,11 @@ class TrainingJob(Job):
     history: Literal["mirror", "accumulate"] | None = None
     """What a removed or rewritten file means: `mirror` drops its old rows, `accumulate` keeps them."""
     duplicates: Literal["skip", "count"] | None = None
-    """Whether the same content under another name is a copy to skip, or a repeat to count."""
+    """Whether rows that another file holds too are copies to skip, or repeats to count."""
+    rewritten: Literal["replace", "add"] | None = None
+    """Whether new content at a known path replaces the old or adds to it, where `history` leaves that open."""
+    keep_versions: Annotated[int, Field(ge=1)] | None = None
+    """Delete all but this many of the latest versions. One with an alias always stays."""
     report: Annotated[str, AfterValidator(check_report)] | None = None
     """An .html report of the current version. A run writes it if it shows another."""
 

@@ -12,9 +12,8 @@ import numpy as np
 import pyarrow as pa
 
 from ..kernels.arrays import Hashes, Ints, count_by, firsts, is_ascii, mask, pc, sorted_codes, string_bytes
-from ..kernels.hashing import GOLDEN, hash_strings, mix
+from .cell_hashes import hash_cells, hash_numbers
 from .numbers import Numbers, read_numbers
-from .values import LARGEST_EXACT_INTEGER, fold_all
 from .words import UNSPACED
 
 SKETCH_SIZE = 1024
@@ -110,28 +109,13 @@ class Profile:
 def profile_cells(cells: pa.Array, weights: Ints | None = None) -> tuple[Profile, Hashes]:
     """The profile of any column, and the hash of each cell (0 where it is missing)."""
     numbers = read_numbers(cells)
-    hashes = _hash_numbers(numbers)
-    words = None
-    if numbers.words is not None and numbers.texts is not None:
-        words = fold_all(numbers.texts.filter(numbers.words))
-        hashes[numbers.words] = hash_strings(words)
+    hashes, words = hash_cells(numbers)
     return _profile(numbers, hashes, words, weights), hashes
 
 
 def profile_numbers(numbers: Numbers, weights: Ints | None = None) -> Profile:
     """The profile of a column with no words. Fractions settle its kind, so they are not sketched."""
     return _profile(numbers, None, None, weights)
-
-
-def _hash_numbers(numbers: Numbers) -> Hashes:
-    hashes = mix((numbers.values + 0.0).view(np.uint64) + GOLDEN)
-    if numbers.has_gaps:
-        hashes[np.isnan(numbers.values)] = 0
-    if numbers.texts is not None:
-        is_long = np.abs(numbers.values) >= LARGEST_EXACT_INTEGER  # as floats, neighbours would be equal
-        if is_long.any():
-            hashes[is_long] = hash_strings(numbers.texts.filter(is_long))
-    return hashes
 
 
 def _profile(
@@ -147,7 +131,7 @@ def _profile(
     all_whole = all((part == np.rint(part)).all() for part in (values[:_QUICK_LOOK], values))
     lowest, counts, shapes = _NO_SKETCH
     if hashes is not None or all_whole:
-        lowest, rows, counts = _lowest(_hash_numbers(numbers) if hashes is None else hashes, weights)
+        lowest, rows, counts = _lowest(hash_numbers(numbers) if hashes is None else hashes, weights)
         shapes = np.full(len(lowest), NUMBER_SHAPE, np.int32)
         if numbers.words is not None and words is not None:
             is_word = numbers.words[rows]

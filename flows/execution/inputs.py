@@ -2,19 +2,31 @@
 
 from collections.abc import Sequence
 from operator import attrgetter
+from pathlib import Path
 
 from ...storage.database.database import Database
 from ...storage.database.hashes import recall_hashes
-from ...storage.sources.finding import find_sources
+from ...storage.database.runs import without_outputs
+from ...storage.sources.finding import Listing, search
 from ...storage.sources.source import Source
 from .cluster import map_on
 
 
-def find_inputs(database: Database, patterns: Sequence[str], scheduler: str | None) -> list[Source]:
-    sources = find_sources(patterns)
+def find_inputs(
+    database: Database, patterns: Sequence[str], scheduler: str | None, is_for_training: bool
+) -> Listing:
+    found = search(patterns)
+    recall_hashes(database, found.sources)
+    hash_on(scheduler, found.sources)
+    return found
+
+
+def find_job_inputs(database: Database, patterns: Sequence[str], folder: Path) -> Listing:
+    """Those of a pipeline's job, which may have none yet. Nothing is read."""
+    found = search(patterns, folder, may_be_none=True)
+    sources = without_outputs(database, found.sources)
     recall_hashes(database, sources)
-    hash_on(scheduler, sources)
-    return sources
+    return Listing(sources, found.notes)
 
 
 def hash_on(scheduler: str | None, sources: Sequence[Source]) -> None:

@@ -1,4 +1,4 @@
-"""A job's inputs: which there are, which can be used now, and which are set aside as bad."""
+"""A job's inputs: which can be used now, and which are set aside as bad."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -6,11 +6,9 @@ from typing import NamedTuple
 from ...bayes_core.kernels.hashing import digest
 from ...configs.pipeline import Job
 from ...storage.database.database import now
-from ...storage.database.hashes import recall_hashes
-from ...storage.database.runs import failures_of, without_outputs
+from ...storage.database.runs import failures_of
 from ...storage.sources.arrivals import unfinished
 from ...storage.sources.errors import SourceChangingError, SourceError, location_at_fault
-from ...storage.sources.finding import find_sources
 from ...storage.sources.source import Source
 from ..execution.inputs import hash_on
 from ..train.changes import DuplicateError
@@ -20,14 +18,6 @@ from .job_run import FailedFile, JobRun, RunLog
 class Usable(NamedTuple):
     sources: list[Source]
     log: RunLog
-
-
-def matching_sources(run: JobRun[Job]) -> list[Source]:
-    """Those that the job's patterns match, less scored files. Nothing is read."""
-    found = find_sources(run.job.patterns, run.project.folder, may_be_none=True)
-    sources = without_outputs(run.database, found)
-    recall_hashes(run.database, sources)
-    return sources
 
 
 def usable(run: JobRun[Job], sources: Sequence[Source], circumstances: str) -> Usable:

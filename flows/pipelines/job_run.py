@@ -1,6 +1,5 @@
 """One run of one job: its lock, what its steps have to say, and its record."""
 
-import errno
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -11,7 +10,7 @@ from typing import Generic, NamedTuple, TypeVar
 from ...bayes_core.errors import TallyflowError
 from ...bayes_core.messages import Message, Note, counted
 from ...configs.pipeline import Job, as_key
-from ...storage.database.database import Database, DatabaseUnavailableError
+from ...storage.database.database import Database
 from ...storage.database.hashes import remember_hashes
 from ...storage.database.runs import record_job
 from ...storage.sources.source import Source
@@ -20,15 +19,6 @@ from .project import Project
 IDLE = "Nothing new"  # how the result of a run with no work begins
 
 _MOST_RECORDED_LINES = 20
-_PASSING_ERRNOS = (
-    errno.EIO,
-    errno.ENOSPC,
-    errno.EDQUOT,
-    errno.ESTALE,
-    errno.EAGAIN,
-    errno.ETIMEDOUT,
-    errno.EBUSY,
-)
 
 JobT = TypeVar("JobT", bound=Job, covariant=True)
 
@@ -122,13 +112,6 @@ def recorded(run: JobRun[Job]) -> Iterator[list[RunLog]]:
                 _record(run, RunLog.sum(logs))
     except (TallyflowError, OSError) as error:  # the database itself is at fault
         logs.append(stopped_by(run, error))
-
-
-def may_pass(error: BaseException) -> bool:
-    """Whether trying again could help. It never does for a bad file or a bad setting."""
-    if isinstance(error, OSError):
-        return error.errno in _PASSING_ERRNOS
-    return isinstance(error, DatabaseUnavailableError)
 
 
 def stopped_by(run: JobRun[Job], error: TallyflowError | OSError) -> RunLog:

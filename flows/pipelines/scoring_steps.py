@@ -13,10 +13,11 @@ from ...storage.destinations.naming import destination_for
 from ...storage.sources.finding import find_sources, has_folder
 from ...storage.sources.identity import not_among
 from ...storage.sources.source import Source
+from ..execution.inputs import find_job_inputs
 from ..present.summaries import scoring_results, scoring_warnings
 from ..score.scoring import JobScoring, Scoring, finish_interrupted
 from ..versions.stored import has_model, load_model
-from .inputs import matching_sources, usable
+from .inputs import usable
 from .job_run import IDLE, JobRun, RunLog
 
 
@@ -34,11 +35,11 @@ def find_pending(run: JobRun[ScoringJob], rescore: bool) -> Pending:
     earlier = _earlier_runs(run)
     finish_interrupted(run.database, earlier)
     done = set() if rescore else {recorded_run.identity for recorded_run in earlier}
-    matched = matching_sources(run)
+    matched, notes = find_job_inputs(run.database, job.input, run.project.folder)
     if not matched:  # an empty inbox is fine, but one that does not exist is a mistake
         folder = run.project.folder
         find_sources([pattern for pattern in job.input if not has_folder(pattern, folder)], folder)
-    seen = RunLog(seen=matched)
+    seen = RunLog(warnings=notes, seen=matched)
     nothing_new = RunLog(results=[f"{IDLE} to score."], failed_files=[])
     new = [source for source in matched if source.known_identity not in done]
     if not new:
@@ -46,7 +47,7 @@ def find_pending(run: JobRun[ScoringJob], rescore: bool) -> Pending:
     model_name = job.model.partition("@")[0]
     if model_name in run.project.pipeline.models and not has_model(run.database, model_name):
         warning = f"There is nothing to score with until {model_name!r} has been trained."
-        return Pending(replace(seen, warnings=[warning]))
+        return Pending(replace(seen, warnings=[*notes, warning]))
 
     model = load_model(run.database, job.model)
     circumstances = digest(job.model_dump(), model.version.number)

@@ -8,8 +8,8 @@ from ...configs.pipeline import Job, TrainingJob
 from ...storage.database.choices import load_choices
 from ...storage.database.runs import failures_of, last_run_of, moved_columns, runs_of
 from ...storage.sources.source import Source
+from ..execution.inputs import find_job_inputs
 from ..versions.stored import has_model, load_current
-from .inputs import matching_sources
 from .job_run import JobRun
 from .project import Project
 
@@ -36,7 +36,7 @@ def pipeline_status(project: Project) -> list[JobStatus]:
 
 
 def _status(run: JobRun[Job]) -> JobStatus:
-    sources = matching_sources(run)
+    sources, _ = find_job_inputs(run.database, run.job.patterns, run.project.folder)
     status = JobStatus(run.key, _schedule_in_words(run.job), waiting=_locations(sources))
     if not run.database.exists():
         return status

@@ -16,10 +16,11 @@ from ...storage.sources.counted_file import CountedFile
 from ...storage.sources.finding import find_sources
 from ...storage.sources.locations import is_glob
 from ...storage.sources.source import Identity, Source
+from ..execution.inputs import find_job_inputs
 from ..kinds.registry import kind_named
 from ..versions.stored import StoredModel, has_model, load_current
 from .edits import Edits, edits_of
-from .inputs import matching_sources, usable
+from .inputs import usable
 from .job_run import JobRun, RunLog
 from .plan import files_to_drop
 
@@ -55,7 +56,8 @@ def survey(run: JobRun[TrainingJob]) -> Survey:
     state = _state(run)
     holdout = find_sources(job.holdout_patterns, folder)
     held_out = {source.location for source in holdout}
-    matched = [source for source in matching_sources(run) if source.location not in held_out]
+    found = find_job_inputs(run.database, job.data, folder)
+    matched = [source for source in found.sources if source.location not in held_out]
     if state.current is None:  # a first run with a misspelt name, or no data at all, is a mistake
         find_sources([pattern for pattern in job.data if not matched or not is_glob(pattern)], folder)
     vanished = files_to_drop(
@@ -75,7 +77,7 @@ def survey(run: JobRun[TrainingJob]) -> Survey:
     ready = usable(run, others, circumstances)
     allowed, rejected, said = _sorted_by_choices(ready.sources, known, state.choices)
     seen = [source for source in matched if source not in rejected]  # what was taken out may have been erased
-    log = RunLog.sum([ready.log, said, RunLog(seen=seen)])
+    log = RunLog.sum([ready.log, said, RunLog(warnings=found.notes, seen=seen)])
     return Survey(state, edits, options, holdout, unchanged, allowed, vanished, circumstances, log)
 
 

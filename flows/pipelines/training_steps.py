@@ -23,9 +23,10 @@ from ..train.persist import persist
 from ..versions.stored import has_model, load_model
 from .edits import Edits
 from .inputs import culprit, set_aside
-from .job_run import IDLE, JobRun, RunLog, may_pass, stopped_by
+from .job_run import IDLE, JobRun, RunLog, stopped_by
 from .plan import CountAfresh, Plan, Revise, history_needed, plan_run, rewritten_means
 from .promotion_gate import GateVerdict, held_back_twin
+from .retrying import may_pass
 from .survey import Survey
 
 

@@ -5,10 +5,10 @@ from pathlib import Path
 from typing import Any
 
 from ...storage.database.database import Database
-from ...storage.database.versions import load_summed_tally
 from ...storage.destinations.overwriting import refuse_to_replace
 from ...storage.destinations.whole_file import write_whole
 from ..versions.stored import StoredModel
+from ..versions.summed import summed_tally
 from .sql_dialects import DIALECTS
 from .sql_query import ScoringQuery
 
@@ -21,8 +21,8 @@ def as_json(model: StoredModel[Any]) -> str:
 
 def as_sql(database: Database, model: StoredModel[Any], table: str, dialect: str | None, prefix: str) -> str:
     """One SELECT that scores `table`. The dialect is by default that of the models database."""
+    tally = summed_tally(database, model)
     with database.reading() as connection:
-        tally = load_summed_tally(connection, model.version)
         engine = DIALECTS[dialect or connection.dialect.name]
     query = ScoringQuery(engine, model.version.reading.missing, model.layout.case_sensitive)
     results = model.scoring_sql(query, tally) | {"model_version": str(model.version.number)}

@@ -180,7 +180,7 @@ def score(
     """All the sources go to one output, unless its name has {stem} or {hash}."""
     check_template(output)
     model = load_model(database, reference)
-    sources = find_inputs(database, patterns, options.scheduler)
+    sources, _ = find_inputs(database, patterns, options.scheduler, is_for_training=False)
     inputs_of = _inputs_by_destination(sources, output)
     refuse_harmful(database, inputs_of, sources)
     scoring = Scoring(database, model, settings, options)

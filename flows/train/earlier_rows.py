@@ -38,7 +38,7 @@ class EarlierRows:
 
     def earlier_self(self, source: Source, candidates: Sequence[CountedFile]) -> EarlierSelf | None:
         """The longest candidate whose rows are the source's first."""
-        candidates = [file for file in candidates if file.row_count >= _FEWEST_ROWS]
+        candidates = []
         if not candidates:
             return None
         table = self._tallies.table(source, self._counter.request.values)

@@ -81,7 +81,7 @@ class FileTallies:
     def _keep(self, source: Source, count: PackedCount, counter: TallyCounter[Any]) -> CountedFile:
         source.learn(count.identity)
         key = self._key(source, counter)
-        file = CountedFile.of(source, key, count.rows, count.skipped, count.data_rows, count.row_order)
+        file = CountedFile.of(source, key, count.rows, count.skipped)
         self.spool.put(key, count.tally)
         self._known[key] = file
         self._contents.add(file)

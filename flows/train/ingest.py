@@ -13,7 +13,7 @@ from ...bayes_core.settings.base import ModelSettings
 from ...configs.reading import ReadOptions
 from ...storage.database.database import Database
 from ...storage.database.saving import check_kind
-from ...storage.database.versions import Version, history, load_summed_tally
+from ...storage.database.versions import Version, history
 from ...storage.formats.reader import TableReader
 from ...storage.sources.counted_file import CountedFile
 from ...storage.sources.source import Source
@@ -21,6 +21,7 @@ from ..kinds.counter import AnyTally
 from ..kinds.kind import FitSurroundings, Fitter, ModelKind
 from ..kinds.registry import kind_named
 from ..versions.stored import StoredModel
+from ..versions.summed import summed_tally
 from .changes import Changes, Duplicates, without_copies
 from .file_tallies import FileTallies
 from .spool import TallySpool
@@ -98,8 +99,7 @@ def revise(
     if changes.removed:
         kept_tallies = (tallies.load(file.tally_key) for file in kept)
     else:
-        with tallies.database.reading() as connection:
-            kept_tallies = [load_summed_tally(connection, version)]
+        kept_tallies = [summed_tally(tallies.database, parent)]
     summed = tallies.add_up(kind.counter(layout), changes.added, kept_tallies)
     files = kept + summed.files
     if not any(file.row_count for file in files):

@@ -46,7 +46,7 @@ def train(
     """A version of exactly these sources."""
     check_alias(alias)
     check_name(name)
-    sources = find_inputs(database, patterns, options.scheduler)
+    sources, _ = find_inputs(database, patterns, options.scheduler, is_for_training=True)
     draft = ingest(FileTallies(database, name, options), name, sources, settings, duplicates)
     return store_afresh(database, draft, fit(draft), alias)
 
@@ -67,7 +67,7 @@ def update(
     first_settings: ModelSettings | None = None,
 ) -> TrainingResult:
     """The current version and these sources. With `first_settings`, a model that does not exist is started."""
-    sources = find_inputs(database, patterns, options.scheduler)
+    sources, _ = find_inputs(database, patterns, options.scheduler, is_for_training=True)
     if first_settings is None:
         database.require()
     with locked(database, name):

@@ -102,14 +102,14 @@ def _add_tallies(
 def _set_files(connection: Connection, model_id: int, number: int, files: Sequence[CountedFile]) -> None:
     """Write only what differs from the version numbered before."""
     file = schema.file.c
-    query = select(file.path, file.tally_key, file.id).where(
+    query = select(file.path, file.tally_key, file.written, file.id).where(
         file.model_id == model_id, file.removed_in.is_(None)
     )
-    before = {(location, key): row_id for location, key, row_id in connection.execute(query)}
-    after = {(counted.location, counted.tally_key) for counted in files}
-    for removed in before.keys() - after:
+    before = {(row.path, row.tally_key, row.written): row.id for row in connection.execute(query)}
+    after = {(counted.location, counted.tally_key, counted.written): counted for counted in files}
+    for removed in before.keys() - after.keys():
         connection.execute(update(schema.file).where(file.id == before[removed]).values(removed_in=number))
-    added = [counted for counted in files if (counted.location, counted.tally_key) not in before]
+    added = [counted for key, counted in after.items() if key not in before]
     if added:
         rows = [asdict(counted) | {"model_id": model_id, "added_in": number} for counted in added]
         connection.execute(insert(schema.file), rows)

@@ -9,6 +9,7 @@ from sqlalchemy import (
     DateTime,
     Double,
     ForeignKey,
+    ForeignKeyConstraint,
     Index,
     Integer,
     LargeBinary,
@@ -92,6 +93,15 @@ tally = Table(
     _key("key", Text),  # of the content, partition keys, layout and read options
     _given("data", LargeBinary),
 )
+# The sketch of the rows behind a tally. Those counted under format 0001 have none.
+sketch = Table(
+    "tf_sketch",
+    metadata,
+    _key("model_id"),
+    _key("key", Text),
+    _given("data", LargeBinary),
+    ForeignKeyConstraint(["model_id", "key"], ["tf_tally.model_id", "tf_tally.key"], ondelete="CASCADE"),
+)
 # A file belongs to a run of version numbers, so that a version costs no rows for the files that it inherits.
 file = Table(
     "tf_file",
@@ -104,10 +114,9 @@ file = Table(
     _given("tally_key", Text),
     _given("row_count", BigInteger),
     _given("skipped_rows", BigInteger),
-    _given("data_rows", BigInteger),
-    _given("row_order", BigInteger),
     _given("added_in", Integer),
     Column("removed_in", Integer),
+    Column("written", Text),  # where and when, to tell the same bytes written again from a file left alone
     Index("tf_file_model", "model_id"),
 )
 # What a person put into or took out of a model, which no pipeline may undo. Digests outlive an erasure.
@@ -119,6 +128,8 @@ decision = Table(
     _key("content_digest", Text),
     _key("is_wanted", Boolean),
     _given("size", BigInteger),
+    Column("is_erased", Boolean),
+    Column("sketch", LargeBinary),  # of a file that was taken out, to know its rows in other bytes
 )
 # Spares hashing a file again while its size, times and inode are unchanged.
 seen = Table("tf_seen", metadata, _key("path", Text), _given("stamp", Text), _given("sha256", Text))
@@ -234,9 +245,21 @@ run = Table(
     _given("missing_cells", BigInteger),
     _given("finished_at", DateTime),
     _given("seconds", Double),
+    Column("superseded_by", Integer),  # the run that scored a later content of the same input
     Index("tf_run_job", "job"),
     Index("tf_run_draft", "draft_path"),
 )
+# Each file that Tallyflow wrote, as it was then.
+output = Table(
+    "tf_output",
+    metadata,
+    _key("path", Text),
+    Column("size", BigInteger),
+    Column("stamp", Text),
+    Column("digest", Text),
+)
+# Where a project's folder was when its paths were stored.
+folder = Table("tf_folder", metadata, _key("owner", Text), _given("path", Text))
 drift = Table(
     "tf_drift",
     metadata,

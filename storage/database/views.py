@@ -268,6 +268,10 @@ VIEWS = (
             "unseen_cells": ("r.unseen_cells", "Values, words or groups that training never saw."),
             "missing_cells": ("r.missing_cells", "Missing cells in modelled columns."),
             "seconds": ("r.seconds", "How long it took."),
+            "superseded_by": (
+                "r.superseded_by",
+                "The run that scored the same input again after it changed.",
+            ),
         },
         "tf_run r WHERE r.draft_path IS NULL",
     ),

@@ -21,13 +21,10 @@ class CountedFile:
     tally_key: str
     row_count: int
     skipped_rows: int
-    data_rows: int = 0  # all but the wholly empty
-    row_order: int = 0  # a checksum of the order of their outcomes
+    written: str | None = None  # as `Source.written` was then
 
     @classmethod
-    def of(
-        cls, source: Source, tally_key: str, row_count: int, skipped_rows: int, data_rows: int, row_order: int
-    ) -> "CountedFile":
+    def of(cls, source: Source, tally_key: str, row_count: int, skipped_rows: int) -> "CountedFile":
         return cls(
             source.location,
             source.content_key,
@@ -35,8 +32,7 @@ class CountedFile:
             tally_key,
             row_count,
             skipped_rows,
-            data_rows,
-            row_order,
+            source.written,
         )
 
     @classmethod
@@ -46,7 +42,7 @@ class CountedFile:
 
     def found_again_as(self, source: Source) -> "CountedFile":
         """The same counts, for a source that has this content at its own location."""
-        return replace(self, path=source.location)
+        return replace(self, path=source.location, written=source.written)
 
     @property
     def location(self) -> str:

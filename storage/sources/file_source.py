@@ -67,6 +67,13 @@ class FileSource(Source):
         return partition_of(self.location)
 
     @property
+    def written(self) -> str:
+        if is_remote(self.path):
+            return super().written
+        _, modified, *_ = self.stamp.split(":")
+        return f"{self.location}@{modified}"
+
+    @property
     def real_location(self) -> str:
         return str(self.path.resolve())
 

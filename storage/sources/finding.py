@@ -2,7 +2,9 @@
 
 from collections.abc import Iterable
 from pathlib import Path
+from typing import NamedTuple
 
+from ...bayes_core.messages import Note
 from .file_source import FileSource
 from .locations import is_glob, path_of
 from .source import Source
@@ -18,6 +20,16 @@ def find_sources(patterns: Iterable[str], base: Path = Path(), may_be_none: bool
         for source in _kind_of(pattern).find(pattern, base, may_be_none):
             found.setdefault(source.real_location, source)
     return list(found.values())
+
+
+class Listing(NamedTuple):
+    sources: list[Source]
+    notes: list[Note]  # on what was left out
+
+
+def search(patterns: Iterable[str], base: Path = Path(), may_be_none: bool = False) -> Listing:
+    """The same, with what there is to say."""
+    return Listing(find_sources(patterns, base, may_be_none), [])
 
 
 def source_at(location: str) -> Source | None:

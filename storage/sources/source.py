@@ -95,6 +95,11 @@ class Source(ABC):
         return {}
 
     @property
+    def written(self) -> str:
+        """Where and when its content was written, as `location@time`. A change of owner or mode leaves it alone."""
+        return f"{self.location}@{self.stamp}"
+
+    @property
     def real_location(self) -> str:
         """The same through every link to it."""
         return self.location

@@ -13,10 +13,10 @@ from ....bayes_core.tally.tally import Tally
 from ....configs.scoring import ScoreSettings
 from ....storage.database.database import Database
 from ....storage.database.evaluations import latest_metrics
-from ....storage.database.versions import load_summed_tally
 from ...present.sql_query import ScoringQuery
 from ...score.scorer import Scorer
 from ...versions.stored import Fact, StoredModel
+from ...versions.summed import summed_tally
 from .report import classifier_report
 from .scorer import ClassifierScorer
 from .sql import classifier_sql
@@ -113,7 +113,7 @@ class StoredClassifier(StoredModel[FittedClassifier]):
         return facts
 
     def report_facts(self, database: Database, lower_is_better: bool) -> dict[str, Any]:
+        tally = summed_tally(database, self)
         with database.reading() as connection:
-            tally = load_summed_tally(connection, self.version)
             evaluated = latest_metrics(connection, self.version.id)
         return classifier_report(self.fitted, fold_tally(tally, self.layout), evaluated)

@@ -12,6 +12,7 @@ from ..inputs import culprit, set_aside
 from ..job_run import JobRun, RunLog, recorded
 from ..project import Project
 from ..promotion_gate import judge
+from ..retention import retire_old_versions
 from ..scoring_steps import find_pending, score_source
 from ..survey import survey
 from ..training_steps import ingest_changes, needs_report, report_current, store_version
@@ -23,6 +24,7 @@ ingest_task = as_task("ingest", ingest_changes)
 fit_task = as_task("train", fit, subject="draft")
 gate_task = as_task("gate", judge)
 persist_task = as_task("persist", store_version)
+retire_task = as_task("prune", retire_old_versions)
 report_task = as_task("report", report_current)
 find_inputs_task = as_task("find inputs", find_pending)
 score_task = as_task("score", score_source, subject="source")
@@ -43,6 +45,8 @@ def train_model(pipeline: str, name: str) -> State[Any]:
             fitted = fit_task(ingested.draft)
             verdict = gate_task(run, found, fitted) if found.holdout else None
             logs.append(persist_task(run, found.edits, ingested.draft, fitted, verdict))
+        if run.job.keep_versions is not None:
+            logs.append(retire_task(run))
         if needs_report(run):
             logs.append(report_task(run))
     return conclude(run, RunLog.sum(logs))

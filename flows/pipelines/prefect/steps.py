@@ -10,7 +10,7 @@ from prefect.runtime import task_run
 from prefect.utilities.annotations import quote
 
 from ....bayes_core.messages import printable
-from ..job_run import may_pass
+from ..retrying import may_pass
 
 Arguments = ParamSpec("Arguments")
 Result = TypeVar("Result")

@@ -30,7 +30,7 @@ def source(name, content):
 
 
 def counted(name, content):
-    return CountedFile.of(source(name, content), "key", 1, 0, 1, 0)
+    return CountedFile.of(source(name, content), "key", 1, 0)
 
 
 def test_a_files_identity_is_its_path_and_sha256():
