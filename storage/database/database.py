@@ -1,10 +1,12 @@
 """An open models database: its transactions, its locks and its format."""
 
 import hashlib
+import os
 import sqlite3
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from datetime import UTC, datetime
+from functools import cached_property
 from pathlib import Path
 
 from sqlalchemy import Connection, Inspector, func, inspect, select
@@ -22,6 +24,9 @@ FORMATS = ("0001", "0002")  # the migrations, oldest first. Listing them here sp
 
 _LOCK_KEY_BYTES = 8  # PostgreSQL's advisory locks are named by a 64-bit integer
 _OWNER_ONLY = 0o600
+# A standby, or a role that may only select. NULL where the table does not exist.
+_IS_READ_ONLY = """SELECT current_setting('transaction_read_only') = 'on'
+OR NOT has_table_privilege(to_regclass('tf_version'), 'INSERT')"""
 
 
 class DatabaseError(TallyflowError):
@@ -56,6 +61,16 @@ class Database:
 
     def __repr__(self) -> str:
         return f"Database({self.name!r})"
+
+    @cached_property
+    def is_read_only(self) -> bool:
+        """Whether it exists, and this process may read it but not write to it."""
+        if self.path is not None:
+            # SQLite keeps its log beside the file.
+            is_writable = os.access(self.path, os.W_OK) and os.access(self.path.parent, os.W_OK)
+            return self.path.exists() and not is_writable
+        with self._connection() as connection:
+            return bool(connection.exec_driver_sql(_IS_READ_ONLY).scalar())
 
     def exists(self) -> bool:
         """Whether it has been created. One of an earlier format is upgraded; a foreign one is refused."""
