@@ -9,7 +9,13 @@ from ...bayes_core.messages import Choice, Note, Setting, suggestion
 from ...configs.reading import ReadOptions
 from ...storage.database.choices import record_choice
 from ...storage.database.database import Database
-from ...storage.database.removal import delete_mentions, delete_versions, models_holding, versions_holding
+from ...storage.database.removal import (
+    delete_mentions,
+    delete_versions,
+    is_unfinished,
+    models_holding,
+    versions_holding,
+)
 from ...storage.database.versions import CURRENT, Version, aliases_of, all_files, files_of, history
 from ...storage.sources.counted_file import CountedFile
 from ...storage.sources.identity import files_named
@@ -34,11 +40,14 @@ def forget(database: Database, name: str, patterns: Sequence[str], erase: bool =
         with database.reading() as connection:
             (latest,) = history(connection, name, last=1)  # it may hold a file that a gate is holding back
             known = all_files(connection, model_id) if erase else counted + files_of(connection, latest)
+            is_resumed = erase and is_unfinished(connection, name, "erase")
+            if is_resumed:  # its files are in no version any more, and only the scrubbing is left
+                patterns = [pattern for pattern in patterns if files_named(pattern, known)]
             chosen = _chosen(known, patterns, name)
             doomed = versions_holding(connection, model_id, chosen) if erase else set()
             _refuse_aliased(name, aliases_of(connection, model_id), doomed)
 
-        notes: list[Note] = []
+        notes: list[Note] = ["Finished an erasure that had been cut short."] if is_resumed else []
         draft = None
         fitted = None
         if removed := [file for file in counted if file in chosen]:
@@ -53,10 +62,10 @@ def forget(database: Database, name: str, patterns: Sequence[str], erase: bool =
             if draft is not None and fitted is not None:
                 model = persist(connection, draft, fitted, "forget")
             record_choice(connection, model_id, chosen, [], pins=False)
-            if erase:
+            if erase and chosen:
                 notes += _erase(connection, model.version, chosen, doomed)
-        if erase:
-            database.scrub()
+    if erase:
+        database.scrub()
     return TrainingResult(model, notes, fitted)
 
 

@@ -5,7 +5,7 @@ from ...bayes_core.messages import Setting
 from ...configs.names import check_alias
 from ...storage.database.choices import record_choice
 from ...storage.database.database import Database
-from ...storage.database.removal import delete_model, delete_versions
+from ...storage.database.removal import delete_model, delete_versions, is_unfinished
 from ...storage.database.saving import set_alias
 from ...storage.database.versions import CURRENT, Version, aliases_of, files_of, find_version, history
 from .stored import locked
@@ -35,15 +35,20 @@ def prune(database: Database, name: str, keep: int) -> list[int]:
         raise TallyflowError("`prune` takes a model's name, and ", Setting("keep"), " from 0 up.")
     database.require()
     with locked(database, name):
-        with database.writing() as connection:
-            model_id = find_version(connection, name).model_id
-            numbers = [version.number for version in history(connection, name)]
-            aliased = set(aliases_of(connection, model_id).values())
-            older = numbers[: max(len(numbers) - keep, 0)]
-            doomed = [number for number in older if number not in aliased]
-            delete_versions(connection, model_id, doomed)
-        if doomed:
-            database.scrub()
+        deleted = delete_old_versions(database, name, keep)
+    database.scrub()
+    return deleted
+
+
+def delete_old_versions(database: Database, name: str, keep: int) -> list[int]:
+    """As `prune`, but it does not rewrite the storage. The caller holds the model's lock."""
+    with database.writing() as connection:
+        model_id = find_version(connection, name).model_id
+        numbers = [version.number for version in history(connection, name)]
+        aliased = set(aliases_of(connection, model_id).values())
+        older = numbers[: max(len(numbers) - keep, 0)]
+        doomed = [number for number in older if number not in aliased]
+        delete_versions(connection, model_id, doomed)
     return doomed
 
 
@@ -54,10 +59,10 @@ def drop(database: Database, name: str) -> int:
             "`drop` erases a whole model, so it takes a name without @. See `prune` for versions."
         )
     database.require()
-    with locked(database, name):
-        with database.writing() as connection:
-            model_id = find_version(connection, name).model_id
-            count = len(history(connection, name))
-            delete_model(connection, model_id)
-        database.scrub()
+    with locked(database, name), database.writing() as connection:
+        count = len(history(connection, name))
+        is_only_left_to_scrub = count == 0 and is_unfinished(connection, name, "drop")
+        if not is_only_left_to_scrub:
+            delete_model(connection, find_version(connection, name).model_id)
+    database.scrub()
     return count

@@ -19,13 +19,14 @@ _READ_ONLY = "`sql` only reads. Models change through train, update, forget, pro
 @contextmanager
 def query(database: Database, sql: str) -> Iterator[tuple[list[str], Iterator[Sequence[Any]]]]:
     """The names of the result's columns, and its rows."""
-    with database.reading() as connection, connection.begin():
+    with database.reading() as connection:
+        connection.begin()  # never committed, so that no setting outlasts it in a pooled session
         driver: Any = connection.connection.driver_connection
         with closing(driver.cursor()) as cursor:
             try:
                 if database.path is None:
-                    # Only a single statement can be prepared, so no write can follow a COMMIT.
-                    cursor.execute(sql, prepare=True)
+                    with driver.pipeline():  # it takes single statements, so no write can follow a COMMIT
+                        cursor.execute(sql)
                 else:
                     driver.execute("PRAGMA query_only = ON")
                     driver.set_authorizer(_authorize)

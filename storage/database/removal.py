@@ -1,16 +1,24 @@
-"""Deleting versions, and whatever only they used."""
+"""Deleting versions, and whatever only they used. The bytes stay on the disk until `Database.scrub`."""
 
 from collections.abc import Collection
+from typing import Literal
+from uuid import uuid4
 
-from sqlalchemy import ColumnElement, Connection, delete, exists, select
+from sqlalchemy import ColumnElement, Connection, delete, exists, insert, select
 
+from ...bayes_core.kernels.hashing import digest
 from ..sources.counted_file import CountedFile
 from ..sources.source import Identity
 from . import schema
 from .versions import in_version
 
+Deletion = Literal["prune", "erase", "drop"]
+
 
 def delete_versions(connection: Connection, model_id: int, numbers: Collection[int]) -> None:
+    if not numbers:
+        return
+    _record_deletion(connection, model_id, "prune")
     version = schema.version.c
     file = schema.file.c
     tally = schema.tally.c
@@ -25,6 +33,7 @@ def delete_versions(connection: Connection, model_id: int, numbers: Collection[i
 
 
 def delete_model(connection: Connection, model_id: int) -> None:
+    _record_deletion(connection, model_id, "drop")
     _delete_files(connection, schema.file.c.model_id == model_id)
     connection.execute(delete(schema.model).where(schema.model.c.id == model_id))
 
@@ -33,6 +42,7 @@ def delete_mentions(
     connection: Connection, model: str, model_id: int, files: Collection[CountedFile]
 ) -> None:
     """The model's evaluations and scoring runs that name these files, and records of their failures."""
+    _record_deletion(connection, model_id, "erase")
     evaluation = schema.evaluation.c
     run = schema.run.c
     own_versions = select(schema.version.c.id).where(schema.version.c.model_id == model_id)
@@ -63,6 +73,19 @@ def models_holding(connection: Connection, files: Collection[CountedFile]) -> li
     keys = {file.content_key for file in files}
     query = select(schema.model.c.name).join(schema.file).where(schema.file.c.sha256.in_(keys))
     return sorted(set(connection.scalars(query)))
+
+
+def is_unfinished(connection: Connection, model: str, action: Deletion) -> bool:
+    """Whether such a deletion from the model has yet to be scrubbed."""
+    deletion = schema.deletion.c
+    query = select(deletion.token).where(deletion.model_digest == digest(model), deletion.action == action)
+    return connection.scalar(query) is not None
+
+
+def _record_deletion(connection: Connection, model_id: int, action: Deletion) -> None:
+    name = connection.scalar(select(schema.model.c.name).where(schema.model.c.id == model_id))
+    row = {"token": uuid4().hex, "model_digest": digest(name), "action": action}
+    connection.execute(insert(schema.deletion), row)
 
 
 def _delete_files(connection: Connection, *where: ColumnElement[bool]) -> None:

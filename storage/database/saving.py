@@ -5,7 +5,7 @@ from dataclasses import asdict
 from importlib import import_module
 from typing import Any
 
-from sqlalchemy import Connection, Table, insert, select, update
+from sqlalchemy import Connection, Table, func, insert, select, update
 
 from ...bayes_core.errors import TallyflowError
 from ...bayes_core.settings.base import ModelSettings
@@ -52,6 +52,7 @@ def add_version(
         "skipped_rows": sum(file.skipped_rows for file in files),
     }
     version_id = connection.execute(insert(schema.version).returning(schema.version.c.id), row).scalar_one()
+    _drop_idle_sums(connection, model.id)
     connection.execute(
         insert(schema.version_data), {"version_id": version_id, "fitted": fitted, "tally": summed_tally}
     )
@@ -82,6 +83,19 @@ def upsert(connection: Connection, table: Table, rows: Sequence[Mapping[str, Any
     statement = dialect.insert(table)
     changes = {column.name: statement.excluded[column.name] for column in table.c if not column.primary_key}
     connection.execute(statement.on_conflict_do_update(index_elements=table.primary_key, set_=changes), rows)
+
+
+def _drop_idle_sums(connection: Connection, model_id: int) -> None:
+    """Those of the versions with no alias. Each is as large as all its files' tallies, which can rebuild it."""
+    version = schema.version.c
+    data = schema.version_data.c
+    aliased = select(schema.alias.c.number).where(schema.alias.c.model_id == model_id)
+    idle = select(version.id).where(version.model_id == model_id, version.number.not_in(aliased))
+    # SQLite would load a value to test it for NULL, but not to tell its length.
+    has_sum = func.length(data.tally) > 0
+    connection.execute(
+        update(schema.version_data).where(data.version_id.in_(idle), has_sum).values(tally=None)
+    )
 
 
 def _add_tallies(

@@ -76,7 +76,7 @@ version_data = Table(
     metadata,
     _of("version", is_key=True),
     _given("fitted", LargeBinary),
-    _given("tally", LargeBinary),  # summed over its files
+    Column("tally", LargeBinary),  # summed over its files; kept only while updates are likely to build on it
 )
 alias = Table(
     "tf_alias",
@@ -130,6 +130,14 @@ decision = Table(
     _given("size", BigInteger),
     Column("is_erased", Boolean),
     Column("sketch", LargeBinary),  # of a file that was taken out, to know its rows in other bytes
+)
+# Deletions whose bytes may still be on the disk. Each is recorded in its own transaction, and goes once scrubbed.
+deletion = Table(
+    "tf_deletion",
+    metadata,
+    _key("token", Text),
+    _given("model_digest", Text),  # of its name, which may be what is erased
+    _given("action", Text),
 )
 # Spares hashing a file again while its size, times and inode are unchanged.
 seen = Table("tf_seen", metadata, _key("path", Text), _given("stamp", Text), _given("sha256", Text))

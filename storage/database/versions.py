@@ -116,7 +116,8 @@ def load_fitted(connection: Connection, version: Version) -> Any:
     return _load(connection, version, "fitted")
 
 
-def load_summed_tally(connection: Connection, version: Version) -> Any:
+def load_summed_tally(connection: Connection, version: Version) -> Any | None:
+    """None if it is not kept."""
     return _load(connection, version, "tally")
 
 
@@ -136,9 +137,8 @@ def _files(connection: Connection, where: ColumnElement[bool]) -> list[CountedFi
 
 def _load(connection: Connection, version: Version, part: str) -> Any:
     data = schema.version_data.c
-    return from_bytes(
-        connection.execute(select(data[part]).where(data.version_id == version.id)).scalar_one()
-    )
+    stored = connection.execute(select(data[part]).where(data.version_id == version.id)).scalar_one()
+    return None if stored is None else from_bytes(stored)
 
 
 def _versions(

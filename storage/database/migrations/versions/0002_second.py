@@ -10,6 +10,7 @@ down_revision = "0001"
 def upgrade() -> None:
     _sketches()
     _outputs()
+    _upkeep()
 
 
 def _sketches() -> None:
@@ -49,4 +50,16 @@ def _outputs() -> None:
         sa.Column("owner", sa.Text(), autoincrement=False, nullable=False),
         sa.Column("path", sa.Text(), nullable=False),
         sa.PrimaryKeyConstraint("owner", name="tf_folder_pk"),
+    )
+
+
+def _upkeep() -> None:
+    with op.batch_alter_table("tf_version_data") as data:
+        data.alter_column("tally", nullable=True)
+    op.create_table(
+        "tf_deletion",
+        sa.Column("token", sa.Text(), autoincrement=False, nullable=False),
+        sa.Column("model_digest", sa.Text(), nullable=False),
+        sa.Column("action", sa.Text(), nullable=False),
+        sa.PrimaryKeyConstraint("token", name="tf_deletion_pk"),
     )
