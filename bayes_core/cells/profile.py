@@ -14,6 +14,7 @@ import pyarrow as pa
 from ..kernels.arrays import Hashes, Ints, count_by, firsts, is_ascii, mask, pc, sorted_codes, string_bytes
 from .cell_hashes import hash_cells, hash_numbers
 from .numbers import Numbers, read_numbers
+from .values import Coded
 from .words import UNSPACED
 
 SKETCH_SIZE = 1024
@@ -22,6 +23,8 @@ SKETCH_SIZE = 1024
 NUMBER_SHAPE = 0
 DATE_SHAPE = -1
 AMOUNT_SHAPE = -2
+CONTACT_SHAPE = -3  # an email address, a phone number or an IP address
+CODE_SHAPE = -4  # one word like an id or a login, such as u1042 or ann.lee
 
 _WORDS_IN_A_SENTENCE = 3
 _CHARACTERS_IN_A_WORD = 3  # in a script with no spaces
@@ -37,6 +40,24 @@ _DAYS = (
     rf"{_MONTH} \d\d?(st|nd|rd|th)?,? \d{{4}}",
 )
 _DATE = rf"^([a-z]+, )?({'|'.join(_DAYS)})([t ,]+\d\d?[:.]\d\d[\d:.+ a-z-]{{0,24}})?$"
+_EMAIL = r"([^\s@]+ ){0,3}[^\s@]+@[^\s@]+\.[^\s@]+"  # perhaps after its owner's name
+_PHONES = (
+    r"\+\d[\d ().-]{6,}\d",
+    r"(\d{1,4}[ .-])?(\(\d{2,5}\) ?|\d{2,5}[ .-])\d{2,4}[ .-]\d{4}",
+    r"0\d{1,4}[ /-]\d{3,4} ?\d{3,4}|0\d([ .]\d\d){4}",
+)
+_IP_ADDRESSES = (
+    r"\d{1,3}(\.(0|[1-9]\d{0,2})){3}(:\d+)?",
+    r"([0-9a-f]{1,4}:){7}[0-9a-f]{1,4}|[0-9a-f:]*::[0-9a-f:.]+",
+)
+_CONTACT = rf"^({_EMAIL}|({'|'.join(_PHONES)})( ?(x|ext\.?) ?\d+)?|{'|'.join(_IP_ADDRESSES)})$"
+_CODE = r"^\S*([a-z]\S*\d|\d\S*[a-z]|\d{5}|\d-\d+-\d|[a-z]\.[a-z]{2})\S*$"
+_SHORTEST_PHONE = 10_000_000  # as a number, with its country code
+
+# The lowest and highest number could be two people's ids, so long ones are rounded outwards.
+_LONG_NUMBER = 1_000_000
+_BOUND_STEP = 100
+
 # Every date and every amount has both.
 _HAS_DIGIT = re.compile(rb"\d")
 _HAS_SEPARATOR = re.compile(rb"[-/., ]")
@@ -113,6 +134,13 @@ def profile_cells(cells: pa.Array, weights: Ints | None = None) -> tuple[Profile
     return _profile(numbers, hashes, words, weights), hashes
 
 
+def profile_coded(column: Coded, weights: Ints | None = None) -> Profile:
+    """The same profile, from one look at each spelling."""
+    counts = count_by(column.codes, len(column.spellings), weights)
+    occurs = counts > 0
+    return profile_cells(column.spellings.filter(occurs), counts[occurs])[0]
+
+
 def profile_numbers(numbers: Numbers, weights: Ints | None = None) -> Profile:
     """The profile of a column with no words. Fractions settle its kind, so they are not sketched."""
     return _profile(numbers, None, None, weights)
@@ -133,6 +161,9 @@ def _profile(
     if hashes is not None or all_whole:
         lowest, rows, counts = _lowest(hash_numbers(numbers) if hashes is None else hashes, weights)
         shapes = np.full(len(lowest), NUMBER_SHAPE, np.int32)
+        if numbers.texts is not None and numbers.bounds[0] >= _SHORTEST_PHONE:
+            has_plus = mask(pc.starts_with(numbers.texts.take(rows), "+"))
+            shapes[has_plus] = CONTACT_SHAPE
         if numbers.words is not None and words is not None:
             is_word = numbers.words[rows]
             shapes[is_word] = _shapes(words.take(np.cumsum(numbers.words)[rows[is_word]] - 1))
@@ -141,12 +172,16 @@ def _profile(
         words=total(numbers.words),
         codes=numbers.count_codes(),
         all_whole=all_whole,
-        low=numbers.bounds[0],
-        high=numbers.bounds[1],
+        low=_rounded(numbers.bounds[0], np.floor),
+        high=_rounded(numbers.bounds[1], np.ceil),
         hashes=lowest,
         counts=counts,
         shapes=shapes,
     )
+
+
+def _rounded(bound: float, outwards: np.ufunc) -> float:
+    return bound if bound < _LONG_NUMBER else float(outwards(bound / _BOUND_STEP) * _BOUND_STEP)
 
 
 def _shapes(words: pa.Array) -> Ints:
@@ -156,8 +191,16 @@ def _shapes(words: pa.Array) -> Ints:
         shapes += pc.count_substring_regex(words, UNSPACED).to_numpy() // _CHARACTERS_IN_A_WORD
     offsets, data = string_bytes(words)
     text = data[offsets[0] : offsets[-1]].tobytes()
-    if _HAS_DIGIT.search(text) and _HAS_SEPARATOR.search(text):
-        for shape, pattern in ((AMOUNT_SHAPE, _AMOUNT), (DATE_SHAPE, _DATE)):
+    has_digit = bool(_HAS_DIGIT.search(text))
+    has_both = has_digit and bool(_HAS_SEPARATOR.search(text))
+    patterns = (  # a later one overrules an earlier
+        (CODE_SHAPE, _CODE, has_digit or b"." in text),
+        (CONTACT_SHAPE, _CONTACT, has_both or b"@" in text or b":" in text),
+        (AMOUNT_SHAPE, _AMOUNT, has_both),
+        (DATE_SHAPE, _DATE, has_both),
+    )
+    for shape, pattern, might_match in patterns:
+        if might_match:
             shapes[mask(pc.match_substring_regex(words, pattern))] = shape
     return shapes
 

@@ -3,11 +3,10 @@
 from collections import defaultdict
 from collections.abc import Collection, Iterable
 
-import numpy as np
 import pyarrow as pa
 
 from ..cells.block import Block
-from ..cells.profile import Profile, profile_cells
+from ..cells.profile import Profile, profile_cells, profile_coded
 from ..cells.values import coded
 from .kinds.unused import EMPTY
 from .layout import Column, Layout
@@ -42,7 +41,4 @@ def _quick_profile(cells: pa.Array) -> Profile:
     """Of each distinct value once, where values are likely to repeat."""
     if pa.types.is_floating(cells.type):
         return profile_cells(cells)[0]
-    column = coded(cells)
-    counts = np.bincount(column.codes, minlength=len(column.spellings))
-    occurs = counts > 0
-    return profile_cells(column.spellings.filter(occurs), counts[occurs])[0]
+    return profile_coded(coded(cells))

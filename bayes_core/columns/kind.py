@@ -28,10 +28,12 @@ class Strength(IntEnum):
     """How good a kind's claim to a column is. The strongest wins, and of equals the first in the registry."""
 
     FALLBACK = auto()
+    SPARSENESS = auto()  # it has many values, with few rows each
     UNIQUENESS = auto()  # its values seldom repeat
     CELLS = auto()  # its cells are numbers, say, or sentences
     PATTERN = auto()  # they follow a pattern that says more, as dates do
     NAME = auto()
+    PERSONAL = auto()  # it identifies people
     NAME_AND_VALUES = auto()
 
 

@@ -14,6 +14,17 @@ def identifier(name: str) -> str:
 class SqlDialect(Protocol):
     fence: str  # ends a subquery, so that the engine computes its columns once
     greatest: str
+    longest_name: int | None  # in bytes of UTF-8
+
+    def ascii_lower(self, text: str) -> str: ...
+
+    def utf8(self, text: str) -> str:
+        """A text's bytes."""
+        ...
+
+    def byte(self, data: str, place: str) -> str:
+        """One of some bytes, as a number. The first is at 0."""
+        ...
 
     def literal(self, text: str) -> str:
         return "'" + text.replace("'", "''") + "'"
@@ -40,7 +51,18 @@ class SqlDialect(Protocol):
 
 
 class Sqlite(SqlDialect):
-    fence, greatest = "LIMIT 1 OFFSET 0", "max"
+    fence = "LIMIT 1 OFFSET 0"
+    greatest = "max"
+    longest_name = None
+
+    def ascii_lower(self, text: str) -> str:
+        return f"lower({text})"
+
+    def utf8(self, text: str) -> str:
+        return f"CAST({text} AS BLOB)"
+
+    def byte(self, data: str, place: str) -> str:
+        return f"instr(X'{bytes(range(1, 256)).hex()}', substr({data}, {place} + 1, 1))"
 
     def exact(self, value: float) -> str:
         # Its decimal parser can be off by a bit, but dividing by a power of two is exact.
@@ -72,7 +94,18 @@ class Sqlite(SqlDialect):
 
 
 class Postgresql(SqlDialect):
-    fence, greatest = "OFFSET 0", "greatest"
+    fence = "OFFSET 0"
+    greatest = "greatest"
+    longest_name = 63  # it cuts longer ones, with only a notice
+
+    def ascii_lower(self, text: str) -> str:
+        return f'lower({text} COLLATE "C")'
+
+    def utf8(self, text: str) -> str:
+        return f"convert_to({text}, 'UTF8')"
+
+    def byte(self, data: str, place: str) -> str:
+        return f"get_byte({data}, {place})"
 
     def literal(self, text: str) -> str:
         # E'...' means the same whatever standard_conforming_strings is.

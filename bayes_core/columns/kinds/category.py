@@ -37,7 +37,7 @@ class CategoryKind(ModelledKind):
     setting = "category"
     has_few_values = True
 
-    def claim(self, name: str, profile: Profile) -> Claim:
+    def claim(self, name: str, profile: Profile) -> Claim | None:
         if ends_in_id(name) and not profile.is_measured:
             return Claim(Strength.NAME, "an id with many rows each")
         if profile.has_only_numbers and profile.all_whole and profile.low >= 0 and profile.high <= 1:

@@ -6,6 +6,7 @@ import pyarrow as pa
 
 from ...cells.profile import Profile, profile_cells
 from ..kind import Claim, ColumnKind, ColumnTally, CountedColumn, LabelledRows, Strength
+from ..personal import why_personal
 
 _FEWEST_VALUES = 100  # a small table's distinct values are not yet identifiers
 _MOST_ROWS_FOR_A_NAMED_ID = 100  # with more for each value, it can carry evidence as a category
@@ -34,9 +35,12 @@ class IdentifierKind(ColumnKind):
             return Claim(Strength.NAME_AND_VALUES, "row numbers")
         if is_named_as_id(name) and has_many_values and _could_be_ids(profile):
             return Claim(Strength.NAME_AND_VALUES, "named as an id")
+        seldom_repeats = has_many_values and profile.rows_per_value < _SELDOM_REPEATS
+        if seldom_repeats and (reason := why_personal(name, profile)):
+            return Claim(Strength.NAME_AND_VALUES, reason)
         if _are_serial_numbers(profile):
             return Claim(Strength.PATTERN, "whole numbers, no repeats")
-        if has_many_values and profile.rows_per_value < _SELDOM_REPEATS:
+        if seldom_repeats:
             return Claim(Strength.UNIQUENESS, "values seldom repeat")
         return None
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from ....bayes_core.columns.kinds.hashed import HASHED
 from ....bayes_core.errors import TallyflowError
 from ....bayes_core.kernels.arrays import Floats
 from ....bayes_core.model.classifier import Classifier
@@ -54,7 +55,10 @@ class _ClassifierSql:
         self._names = {column: f"tf_v{place}" for place, column in enumerate(used)}
 
     def code(self, column: str) -> str:
-        return self._query.code(column, self._model.vocabularies[column], self._spellings[column])
+        vocabulary = self._model.vocabularies[column]
+        if self._model.layout.modelled[column] is HASHED:
+            return self._query.hashed_code(column, vocabulary)
+        return self._query.code(column, vocabulary, self._spellings[column])
 
     def number(self, column: str) -> str:
         return self._query.number(column)

@@ -69,7 +69,7 @@ def test_amounts_with_a_unit_are_not_silently_labels():
         (["1", "2"] * ROWS, ["07"], "category"),
         (["0", "1"] * ROWS, ["0.5"], "number"),
         ([""] * ROWS, ["2.5"], "number"),
-        ([f"u{i}" for i in range(ROWS)], ["same"] * 5 + [f"u{i}" for i in range(ROWS)], "category"),
+        ([f"u{i}" for i in range(ROWS)], ["same"] * 5 + [f"u{i}" for i in range(ROWS)], "hashed"),
     ],
 )
 def test_where_an_odd_value_sits_does_not_matter(usual, odd, kind):

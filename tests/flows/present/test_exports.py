@@ -134,3 +134,40 @@ def test_the_json_is_enough_to_score(tf):
         scores += term["evidence"][model["values"][column].index(row[column])]
     assert [entry["class"] for entry in model["classes"]] == ["no", "yes"]
     assert np.exp(scores[1]) / np.exp(scores).sum() == pytest.approx(128 / 137)
+
+
+@pytest.mark.parametrize("flags", [(), ("--case-sensitive",)])
+def test_hashed_columns_are_hashed_in_sql_too(tf, agrees, flags):
+    people = ["ann@example.com", "Émile@example.com", "o'neil@example.com", "+14155550123", "none"]
+    ids = [4155550123, 4155550124, 7, 8, 9]
+    table = pa.table({"x": people * 3, "user_id": ids * 3, "label": list("aabababbbaabbab")})
+    train(tf, table, "--target", "label", "--method", "plain", "--missing", "none", *flags)
+    assert tf.sql("SELECT DISTINCT kind FROM model_columns") == [("hashed",)]
+    new = [*people, " ANN@example.com", "émile@example.com", "14155550123.0", "", None, "+"]
+    agrees(pa.table({"x": new, "user_id": [*map(float, ids), 1.0, None, 7.0, 8.0, 9.0, 7.0]}))
+
+
+def test_long_class_names_stay_apart_in_postgresql(tf, postgres):
+    classes = ["é" * 40 + "1", "é" * 40 + "2", "short"]
+    column = "a long question " * 5 + "end"
+    train(tf, pa.table({column: list("aab"), "label": classes}), "--target", "label", "--method", "plain")
+    query = tf("export", "m", "--table", "t", "--dialect", "postgresql")
+    with pytest.importorskip("psycopg").connect(postgres) as connection:
+        connection.execute(f"CREATE TABLE t AS SELECT 'b' AS {identifier(column)}")
+        connection.execute(f"CREATE VIEW scored AS {query}")
+        cursor = connection.execute("SELECT * FROM scored")
+        found = {
+            column.name: cell for column, cell in zip(cursor.description, cursor.fetchone(), strict=True)
+        }
+    shortened = [name for name in found if name.startswith("p_é")]
+    assert [found[name] for name in (*shortened, "p_short")] == pytest.approx([0.25, 0.25, 0.5])
+    assert all(f"-- {short!r} is short for 'p_{'é' * 40}" in query for short in shortened)
+
+
+def test_columns_that_postgresql_cannot_tell_apart_are_named(tf):
+    table = pa.table({"q" * 63 + "1": list("ab"), "q" * 63 + "2": list("cd"), "label": list("xy")})
+    train(tf, table, "--target", "label", "--method", "plain")
+    assert "differ only after the 63 bytes" in tf.error(
+        "export", "m", "--table", "t", "--dialect", "postgresql"
+    )
+    assert "q" * 63 + "2" in tf("export", "m", "--table", "t", "--dialect", "sqlite")
