@@ -8,7 +8,6 @@ from pathlib import Path
 from typing import Annotated, Any, Literal, Self, get_args
 from zoneinfo import available_timezones
 
-from cronsim import CronSim, CronSimError
 from pydantic import AfterValidator, Field, ValidationError, field_validator, model_validator
 
 from ..bayes_core.errors import TallyflowError
@@ -16,6 +15,7 @@ from ..bayes_core.messages import Setting, suggestion
 from ..bayes_core.settings.base import ModelSettings, Settings, Texts, describe, part_of
 from ..bayes_core.settings.classifier import ClassifierSettings
 from ..bayes_core.settings.coin import CoinSettings
+from .cron import check_cron, next_times
 from .names import Name
 from .outputs import check_report
 from .reading import ReadOptions
@@ -23,8 +23,8 @@ from .scoring import Probability, ScoreSettings
 
 
 class Job(ReadOptions):
-    schedule: str | None = None
-    """When `serve` runs it, in cron's five fields."""
+    schedule: Annotated[str, AfterValidator(check_cron)] | None = None
+    """When `serve` runs it, in cron's five fields, or a shorthand such as @daily."""
     every_seconds: Annotated[float, Field(ge=1)] | None = None
     """An interval, in place of `schedule`."""
     timezone: str = "UTC"
@@ -43,14 +43,9 @@ class Job(ReadOptions):
     def read_options(self) -> ReadOptions:
         return part_of(self, ReadOptions)
 
-    @field_validator("schedule")
-    @classmethod
-    def _valid_cron(cls, schedule: str) -> str:
-        try:
-            CronSim(schedule, datetime.now())
-        except CronSimError as error:
-            raise ValueError(f'{schedule!r} is not a cron schedule such as "0 2 * * *" ({error}).') from None
-        return schedule
+    def next_runs(self, after: datetime, count: int) -> list[datetime]:
+        """The times that `schedule` gives, in the job's time zone; none if it has no `schedule`."""
+        return [] if self.schedule is None else next_times(self.schedule, self.timezone, after, count)
 
     @field_validator("timezone")
     @classmethod

@@ -6,6 +6,7 @@ import signal
 from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import asdict
+from datetime import UTC, datetime
 from pathlib import Path
 from typing import Annotated
 
@@ -13,6 +14,7 @@ from cyclopts import Parameter
 
 from ...bayes_core.errors import TallyflowError
 from ...bayes_core.messages import counted
+from ...configs.pipeline import Job
 from ...flows.pipelines.examples import Example, write_example
 from ...flows.pipelines.job_run import RunSummary
 from ...flows.pipelines.prefect.server import only_server, prefect_api
@@ -29,6 +31,7 @@ PipelineDb = Annotated[
 ]
 
 _MOST_LISTED = 20
+_NEXT_RUNS = 3  # enough to show a schedule's rhythm
 
 
 def init(folder: Path = Path(), /, *, example: Example = "shop") -> None:
@@ -100,24 +103,29 @@ def serve(pipeline: PipelineFile, /, *, port: int | None = None, db: PipelineDb 
             f"models.{name}" for name in project.pipeline.models if not has_model(project.database, name)
         ]
         _present(run_jobs(project, untrained + [key for key, job in jobs.items() if not job.is_scheduled]))
+        for key, job in jobs.items():
+            if job.schedule is not None:
+                say(f"{key} ({job.schedule}) runs next at {_next_runs_in_words(job)}.")
         say(f"Serving {', '.join(key for key, job in jobs.items() if job.is_scheduled)}. Stop with Ctrl-C.")
         serve_jobs(project)
     note("Stopped.")
 
 
 def status(pipeline: PipelineFile, /, *, db: PipelineDb = None, as_json: Json = False) -> None:
-    """Show each job's last run, its waiting and failed files, and drift.
+    """Show each job's last run, its next times, its waiting and failed files, and drift.
 
     Example: `tallyflow status demo/pipeline.toml`
     """
-    statuses = pipeline_status(_project(pipeline, db))
+    project = _project(pipeline, db)
+    jobs = project.pipeline.jobs
+    statuses = pipeline_status(project)
     if as_json:
-        print_json({"jobs": list(map(asdict, statuses))})
+        print_json({"jobs": [asdict(own) | {"next_runs": _next_runs(jobs[own.job])} for own in statuses]})
         return
-    for place, job in enumerate(statuses):
+    for place, own in enumerate(statuses):
         if place:
             say()
-        _print_status(job)
+        _print_status(own, jobs[own.job])
 
 
 def _project(pipeline: Path, db: str | None) -> Project:
@@ -143,8 +151,18 @@ def _present(summaries: Iterable[RunSummary], is_quiet: bool = False) -> list[Ru
     return done
 
 
-def _print_status(job: JobStatus) -> None:
+def _next_runs(job: Job) -> list[datetime]:
+    return job.next_runs(datetime.now(UTC), _NEXT_RUNS)
+
+
+def _next_runs_in_words(job: Job) -> str:
+    return ", ".join(f"{moment:%a %Y-%m-%d %H:%M %Z}" for moment in _next_runs(job))
+
+
+def _print_status(job: JobStatus, configured: Job) -> None:
     say(f"{job.job} ({job.schedule}){f', current {job.current}' if job.current else ''}")
+    if configured.schedule is not None:
+        say(f"  Under `serve` it runs next at {_next_runs_in_words(configured)}.")
     if job.last_run is None:
         say("  It has not run yet.")
     else:

@@ -6,9 +6,14 @@ import os
 import platform
 import signal
 import threading
+from collections.abc import Callable, Sequence
+from contextlib import suppress
 from datetime import UTC, datetime, timedelta
+from functools import partial
+from typing import TypeVar
+from uuid import UUID
 
-from prefect.client.orchestration import get_client
+from prefect.client.orchestration import SyncPrefectClient, get_client
 from prefect.client.schemas.filters import (
     DeploymentFilter,
     DeploymentFilterTags,
@@ -17,19 +22,30 @@ from prefect.client.schemas.filters import (
     FlowRunFilterState,
     FlowRunFilterStateType,
 )
-from prefect.client.schemas.objects import ConcurrencyLimitConfig, ConcurrencyLimitStrategy, StateType
+from prefect.client.schemas.objects import (
+    ConcurrencyLimitConfig,
+    ConcurrencyLimitStrategy,
+    FlowRun,
+    StateType,
+)
+from prefect.client.schemas.responses import DeploymentResponse
+from prefect.client.schemas.sorting import DeploymentSort, FlowRunSort
 from prefect.deployments.runner import RunnerDeployment
+from prefect.exceptions import ObjectNotFound
 from prefect.runner import Runner
 from prefect.schedules import Cron, Interval
 from prefect.states import Crashed
 from prefect.types.entrypoint import EntrypointType
 
+from ....configs.cron import prefect_schedules
 from ....configs.pipeline import Job
 from ..project import Project
 from .flows import score_inputs, train_model
 
 _UNDER_WAY = [StateType.PENDING, StateType.RUNNING, StateType.CANCELLING]
 _LONGEST_POLL = 5.0
+
+Listed = TypeVar("Listed", FlowRun, DeploymentResponse)
 
 
 def serve_jobs(project: Project) -> None:
@@ -74,12 +90,12 @@ def _deployment_name(project: Project, key: str) -> str:
 def _deployment(project: Project, key: str, job: Job) -> RunnerDeployment:
     section, _, name = key.partition(".")
     if job.every_seconds is None:
-        schedule = Cron(str(job.schedule), timezone=job.timezone)
+        schedules = [Cron(part, timezone=job.timezone) for part in prefect_schedules(str(job.schedule))]
     else:
-        schedule = Interval(timedelta(seconds=job.every_seconds))
+        schedules = [Interval(timedelta(seconds=job.every_seconds))]
     deployment = (train_model if section == "models" else score_inputs).to_deployment(
         _deployment_name(project, key),
-        schedule=schedule,
+        schedules=[*schedules],
         parameters={"pipeline": str(project.path), "name": name},
         tags=[_tag(project)],
         # A run that would overlap the last is dropped: the next one finds the same work.
@@ -99,15 +115,31 @@ def _clear_leftovers(project: Project) -> None:
     }
     with get_client(sync_client=True) as client:
         ours = DeploymentFilter(tags=DeploymentFilterTags(all_=[_tag(project)]))
-        for deployment in client.read_deployments(deployment_filter=ours):
-            states = FlowRunFilterState(type=FlowRunFilterStateType(any_=[*_UNDER_WAY, StateType.SCHEDULED]))
-            unfinished = FlowRunFilter(
-                deployment_id=FlowRunFilterDeploymentId(any_=[deployment.id]), state=states
-            )
-            for run in client.read_flow_runs(flow_run_filter=unfinished):
-                if run.state_type in _UNDER_WAY:
-                    client.set_flow_run_state(run.id, Crashed(message="Its process was stopped."), force=True)
-                elif run.expected_start_time is None or run.expected_start_time < datetime.now(UTC):
-                    client.delete_flow_run(run.id)
+        listing = partial(client.read_deployments, deployment_filter=ours, sort=DeploymentSort.ID_DESC)
+        for deployment in _all_pages(listing):
+            _clear_runs(client, deployment.id)
             if deployment.name not in wanted:
                 client.delete_deployment(deployment.id)
+
+
+def _clear_runs(client: SyncPrefectClient, deployment_id: UUID) -> None:
+    unfinished = FlowRunFilter(
+        deployment_id=FlowRunFilterDeploymentId(any_=[deployment_id]),
+        state=FlowRunFilterState(type=FlowRunFilterStateType(any_=[*_UNDER_WAY, StateType.SCHEDULED])),
+    )
+    for run in _all_pages(
+        partial(client.read_flow_runs, flow_run_filter=unfinished, sort=FlowRunSort.ID_DESC)
+    ):
+        with suppress(ObjectNotFound):  # the server, or a person, was quicker
+            if run.state_type in _UNDER_WAY:
+                client.set_flow_run_state(run.id, Crashed(message="Its process was stopped."), force=True)
+            elif run.expected_start_time is None or run.expected_start_time < datetime.now(UTC):
+                client.delete_flow_run(run.id)
+
+
+def _all_pages(read_page: Callable[..., Sequence[Listed]]) -> list[Listed]:
+    """A page's size is the server's choice. All are read before any change, which would shift the offsets."""
+    listed: list[Listed] = []
+    while page := read_page(offset=len(listed)):
+        listed += page
+    return listed

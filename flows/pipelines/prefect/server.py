@@ -9,6 +9,7 @@ import time
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
+from datetime import timedelta
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from urllib.parse import urlsplit
@@ -29,6 +30,14 @@ NO_TELEMETRY = {
     "PREFECT_SERVER_ANALYTICS_ENABLED": "false",
     "PREFECT_CLOUD_ENABLE_ORCHESTRATION_TELEMETRY": "false",
     "PREFECT_TELEMETRY_ENABLE_RESOURCE_METRICS": "false",
+}
+
+# A run takes about 47 KB, so a job that runs every minute levels off near 500 MB. Prefect keeps events as long.
+_HISTORY = timedelta(days=7)
+# Only for the server that we start, and a user's environment overrules them.
+_FORGETTING = {
+    "PREFECT_SERVER_SERVICES_DB_VACUUM_ENABLED": "events,flow_runs,orphans",
+    "PREFECT_SERVER_SERVICES_DB_VACUUM_RETENTION_PERIOD": str(int(_HISTORY.total_seconds())),
 }
 
 
@@ -89,6 +98,7 @@ def _own_server(home: Path, port: int, with_ui: bool) -> Iterator[Server]:
         "PREFECT_SERVER_API_CSRF_PROTECTION_ENABLED": "true",
         "PREFECT_SERVER_API_CORS_ALLOWED_ORIGINS": f"{server.address},http://localhost:{port}",
         "PREFECT_SERVER_DATABASE_CONNECTION_URL": f"sqlite+aiosqlite:///{home / 'prefect.db'}",
+        "PREFECT_SERVER_DOCKET_URL": "memory://",  # in a shared queue, a user's server would take our deletions
         "PREFECT_SERVER_UI_ENABLED": str(with_ui).lower(),
         "PREFECT_SERVER_UI_API_URL": "/api",
         "PREFECT_SERVER_UI_STATIC_DIRECTORY": str(home / "ui"),
@@ -109,7 +119,7 @@ def _own_server(home: Path, port: int, with_ui: bool) -> Iterator[Server]:
     with (home / "server.log").open("wb") as log:
         process = subprocess.Popen(
             command,
-            env=os.environ | own,
+            env=_FORGETTING | os.environ | own,
             cwd=home,
             stdin=subprocess.DEVNULL,
             stdout=log,

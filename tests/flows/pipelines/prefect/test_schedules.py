@@ -4,8 +4,9 @@ import os
 import re
 import signal
 import socket
+import sqlite3
 import subprocess
-from contextlib import suppress
+from contextlib import closing, suppress
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
@@ -194,3 +195,41 @@ def test_run_needs_no_set_up_and_keeps_the_password(tf, postgres):
     records = b"".join(path.read_bytes() for path in Path(".tallyflow").rglob("*") if path.is_file())
     assert all(name in records for name in (b"ingest m", b"persist m", b"score good.csv"))
     assert password not in records + (result.stdout + result.stderr).encode()
+
+
+def test_our_server_forgets_old_runs_and_touches_no_other_database():
+    tables = (
+        "flow_run",
+        "flow_run_state",
+        "task_run",
+        "task_run_state",
+        "log",
+        "artifact",
+        "events",
+        "event_resources",
+    )
+
+    def ids():
+        with closing(sqlite3.connect(".tallyflow/pipeline/run/prefect.db")) as connection:
+            return {table: set(connection.execute(f"SELECT id FROM {table}")) for table in tables}
+
+    def run_days_later(days):
+        moments = {"flow_run": "end_time", "events": "occurred", "event_resources": "occurred"}
+        with closing(sqlite3.connect(".tallyflow/pipeline/run/prefect.db")) as connection, connection:
+            for table, column in moments.items():
+                connection.execute(f"UPDATE {table} SET {column} = datetime({column}, '-{days} days')")
+        assert command("run", "pipeline.toml").returncode == 0
+        return ids()
+
+    theirs = Path("theirs.db").resolve()
+    first = command(
+        "run", "pipeline.toml", PREFECT_API_DATABASE_CONNECTION_URL=f"sqlite+aiosqlite:///{theirs}"
+    )
+    assert (first.returncode, theirs.exists()) == (0, False)
+    old = ids()
+    assert all(old.values())
+    recent = run_days_later(6)
+    assert all(old[table] < recent[table] for table in tables)
+    latest = run_days_later(2)
+    assert {table: len(old[table] & latest[table]) for table in tables} == dict.fromkeys(tables, 0)
+    assert recent["flow_run"] - old["flow_run"] < latest["flow_run"]
