@@ -1,13 +1,15 @@
 """An open models database: its transactions, its locks and its format."""
 
 import logging
+import shutil
 import sqlite3
+import weakref
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from datetime import UTC, datetime
 from functools import cached_property
 from pathlib import Path
-from tempfile import TemporaryDirectory
+from tempfile import mkdtemp
 
 from sqlalchemy import Connection, Inspector, bindparam, delete, inspect, select, text
 from sqlalchemy.exc import DBAPIError, OperationalError
@@ -67,7 +69,6 @@ class Database:
             self._engine = postgresql_engine(url)
         self._is_ready = False
         self._advisory_locks = AdvisoryLocks()
-        self._folder_of_copy: TemporaryDirectory[str] | None = None
 
     def __repr__(self) -> str:
         return f"Database({self.name!r})"
@@ -182,13 +183,13 @@ class Database:
     def _read_from_a_copy(self) -> None:
         """A private one, which can be upgraded. It is deleted with this object."""
         assert self.path is not None
-        folder = TemporaryDirectory(prefix="tallyflow-")
+        folder = mkdtemp(prefix="tallyflow-")
+        weakref.finalize(self, shutil.rmtree, folder, ignore_errors=True)
         before = stamp(self.path)
-        copy = copy_with_log(self.path, Path(folder.name))
+        copy = copy_with_log(self.path, Path(folder))
         self._require_unchanged(before)
         Database(copy).exists()
         self._engine = sqlite_engine(copy)
-        self._folder_of_copy = folder
 
     @contextmanager
     def _watching_for_writers(self) -> Iterator[None]:
@@ -296,7 +297,7 @@ class Database:
             if taken := connection.scalars(text(_TAKEN_NAMES), {"names": names}).all():
                 raise DatabaseError(
                     f"{self.name} already has {quoted(taken)}, and Tallyflow needs that name. Give it a schema of "
-                    "its own: run CREATE SCHEMA tallyflow, and end the URL with ?options=-csearch_path=tallyflow"
+                    "its own: run CREATE SCHEMA tf, and end the URL with ?options=-csearch_path=tf"
                 )
         elif not connection.scalar(text(_MAY_UPGRADE)):
             raise DatabaseError(
