@@ -6,13 +6,16 @@ Journal of Research and Development 31(2), 1987. Stored tallies hold them, so th
 
 import numpy as np
 import pyarrow as pa
+from numpy.lib.stride_tricks import sliding_window_view
 
-from ..kernels.arrays import Hashes, pc, ranges, string_bytes, string_lengths
+from ..kernels.arrays import Ints, mask, pc, string_bytes, string_lengths
 from .values import Coded, coded, keys_of
 
 PREFIX = "#"
 MODULUS = 2**31 - 1  # a prime whose square fits SQL's integers
 MULTIPLIERS = (742_938_285, 950_706_376)  # primitive roots, so that no two places in a text weigh the same
+
+_DECIMAL = ".0"
 
 
 def pseudonymised(cells: pa.Array, case_sensitive: bool) -> Coded:
@@ -29,21 +32,21 @@ def pseudonymised(cells: pa.Array, case_sensitive: bool) -> Coded:
     if not case_sensitive:
         texts = pc.ascii_lower(texts)  # SQLite folds no other letters
     # A tool that takes an id for a number drops its plus sign, or adds a decimal.
-    texts = pc.replace_substring_regex(pc.ascii_ltrim(texts, "+"), r"\.0$", "")
-    high, low = (_polynomial_hashes(texts, multiplier) for multiplier in MULTIPLIERS)
-    digits = pa.array(high * MODULUS + low).cast(pa.string())
-    pseudonyms = pc.binary_join_element_wise(PREFIX, digits, "")
-    return Coded(pc.if_else(pc.equal(texts, ""), "", pseudonyms), column.codes)
-
-
-def _polynomial_hashes(texts: pa.Array, multiplier: int) -> Hashes:
-    """What `hash = (hash + byte) * multiplier % MODULUS` gives, from 0, over each text's UTF-8 bytes."""
+    texts = pc.ascii_ltrim(texts, "+")
     offsets, data = string_bytes(texts)
-    lengths = string_lengths(texts).astype(np.int64)
-    powers = np.array([multiplier], np.uint64)  # the first, the second, and so on
+    lengths = string_lengths(texts) - np.where(mask(pc.ends_with(texts, _DECIMAL)), len(_DECIMAL), 0)
+    high, low = _polynomial_hashes(data, offsets[:-1], lengths).T
+    digits = pa.array(high * MODULUS + low, mask=lengths == 0).cast(pa.string())
+    return Coded(pc.binary_join_element_wise(PREFIX, digits, "").fill_null(""), column.codes)
+
+
+def _polynomial_hashes(data: np.ndarray, starts: Ints, lengths: Ints) -> Ints:
+    """(texts, multipliers): what `hash = (hash + byte) * multiplier % MODULUS` gives over each text's bytes."""
+    powers = np.array([MULTIPLIERS], np.int64)  # (exponents from 1, multipliers)
     while len(powers) < lengths.max(initial=0):
-        powers = np.append(powers, powers * powers[-1] % MODULUS)
-    bytes_to_come = lengths.repeat(lengths) - 1 - ranges(np.zeros_like(lengths), lengths)
-    terms = data[offsets[0] : offsets[-1]] * powers[bytes_to_come]
-    running_sums = np.concatenate([np.zeros(1, np.uint64), terms.cumsum()])
-    return np.diff(running_sums[offsets - offsets[0]]) % MODULUS
+        powers = np.vstack([powers, powers * powers[-1] % MODULUS])
+    hashes = np.zeros((len(starts), len(MULTIPLIERS)), np.int64)
+    for length in np.unique(lengths[lengths > 0]):  # texts of one length make a matrix
+        rows = np.flatnonzero(lengths == length)
+        hashes[rows] = sliding_window_view(data, length)[starts[rows]] @ powers[:length][::-1]
+    return hashes % MODULUS

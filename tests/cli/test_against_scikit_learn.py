@@ -79,7 +79,12 @@ def test_metrics(tf, target, method, monkeypatch):
     assert ours["log_loss"] == pytest.approx(metrics.log_loss(truth, p))
     assert ours["accuracy"] == pytest.approx(metrics.accuracy_score(truth, predicted))
     assert ours["auc"] == pytest.approx(metrics.roc_auc_score(truth, p, multi_class="ovr"))
-    assert ours["brier"] == pytest.approx(metrics.brier_score_loss(truth, p))
+    by_class = (
+        {1: p} if len(labels) == 2 else dict(enumerate(p.T))
+    )  # scikit-learn 1.6 takes one class at a time
+    assert ours["brier"] == pytest.approx(
+        sum(metrics.brier_score_loss(truth == code, own) for code, own in by_class.items())
+    )
     assert ours["confusion"] == metrics.confusion_matrix(truth, predicted).tolist()
     precision, recall, _, _ = metrics.precision_recall_fscore_support(truth, predicted, zero_division=0)
     assert [entry["precision"] or 0 for entry in ours["classes"]] == pytest.approx(precision)

@@ -137,5 +137,6 @@ def test_a_pseudonym_is_the_documented_hash():
             low = (low + byte) * 950706376 % 2147483647
         expected.append(f"#{high * 2147483647 + low}")
     assert pseudonymised(pa.array(texts), False).spellings.to_pylist() == expected
+    assert pseudonymised(pa.array([None, " "], pa.string()), False).spellings.to_pylist() == ["", ""]
     for same in (14155550123, 14155550123.0, "14155550123.0", " +14155550123"):
         assert pseudonymised(pa.array([same]), False).spellings.to_pylist() == expected[-1:]

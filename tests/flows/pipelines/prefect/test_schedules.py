@@ -112,11 +112,19 @@ def project(tf):
 
 
 def test_new_files_are_scored_and_counted_on_schedule(tf):
+    write(
+        "pipeline.toml",
+        PIPELINE + '[models.c]\nkind = "coin"\ndata = "data/a.csv"\noutcome = "label"\nschedule = "@yearly"',
+    )
     served = Served()
+    assert (
+        f"models.c (@yearly) runs next at {datetime(datetime.now(UTC).year + 1, 1, 1):%a %Y-%m-%d %H:%M} UTC"
+        in served.log
+    )
     write("inbox/first.csv", NEW)
     wait_for(Path("scored/first.csv").exists)
     write("data/b.csv", "colour,size,label\nred,S,no\n")
-    wait_for(lambda: tf.sql("SELECT current_version FROM models") == [(2,)])
+    wait_for(lambda: (2,) in tf.sql("SELECT current_version FROM models"))
     write("inbox/second.csv", NEW)
     wait_for(Path("scored/second.csv").exists)
     assert [read_csv(f"scored/{name}.csv")[0]["model_version"] for name in ("first", "second")] == ["1", "2"]
