@@ -102,12 +102,14 @@ def update(
 
 
 @task(**TASK_OPTIONS)
-def score(name: str, files: Files, output: str | Path, *, db: Db = None, **settings: Any) -> list[str]:
+def score(
+    name: str, files: Files, output: str | Path, *, db: Db = None, overwrite: bool = False, **settings: Any
+) -> list[str]:
     """Add probabilities to the rows of files, and give the paths of the scored files.
 
     Parameters
     ----------
-    name, files, output, db
+    name, files, output, db, overwrite
         As the command's arguments.
     **settings
         Its other flags, spelled as in a pipeline file.
@@ -119,8 +121,10 @@ def score(name: str, files: Files, output: str | Path, *, db: Db = None, **setti
     ['april.parquet']
     """
     score_settings, reading = _split(settings, ScoreSettings)
-    _, outputs = scoring.score(Database(db), name, _listed(files), str(output), score_settings, reading)
-    return [written.destination.location for written in outputs]
+    result = scoring.score(
+        Database(db), name, _listed(files), str(output), score_settings, reading, overwrite
+    )
+    return [written.destination.location for written in result.outputs]
 
 
 @task(**TASK_OPTIONS)

@@ -25,6 +25,8 @@ class Question(Settings):
     """The probability inside each interval, if not the stored level."""
     plot: Picture | None = None
     """Draw the posteriors in this .png or .svg file."""
+    overwrite: bool = False
+    """Replace the picture's file even if Tallyflow did not write it."""
 
 
 def compare(
@@ -52,7 +54,7 @@ def compare(
     if question.plot is not None:
         from ...flows.kinds.coin.pictures import comparison_picture
 
-        save_picture(database, comparison_picture(comparison), question.plot)
+        save_picture(database, comparison_picture(comparison), question.plot, question.overwrite)
     if not as_json:
         _print(comparison, level)
         return

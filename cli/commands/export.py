@@ -21,6 +21,7 @@ def export(
     dialect: Literal["sqlite", "postgresql"] | None = None,
     prefix: str = "",
     output: Path | None = None,
+    overwrite: bool = False,
     db: Db = None,
     as_json: Json = False,
 ) -> None:
@@ -40,6 +41,8 @@ def export(
         Put this before the name of each column that the SQL adds.
     output
         A file to write, in place of printing.
+    overwrite
+        Replace the output even if Tallyflow did not write it.
     """
     database = Database(db)
     model = load_model(database, name)
@@ -50,7 +53,7 @@ def export(
     else:
         text = exports.as_json(model)
     if output is not None:
-        exports.write_document(database, output, text.encode())
+        exports.write_document(database, output, text.encode(), overwrite)
         note(f"Wrote {output}.")
     elif sys.stdout.isatty():
         print("\n".join(map(printable, text.split("\n"))), end="")

@@ -14,6 +14,7 @@ def report(
     /,
     *,
     output: str | None = None,
+    overwrite: bool = False,
     lower_is_better: bool = False,
     db: Db = None,
     as_json: Json = False,
@@ -26,13 +27,15 @@ def report(
     ----------
     output
         The file to write; by default NAME.html.
+    overwrite
+        Replace the output even if Tallyflow did not write it.
     lower_is_better
         For a coin, the best group is the one with the lowest rate.
     """
     database = Database(db)
     model = load_model(database, name)
     output = check_report(output or f"{name}.html")
-    write_report(database, model, path_of(output), lower_is_better)
+    write_report(database, model, path_of(output), lower_is_better, overwrite)
     if as_json:
         print_json({"model": model.version.model, "version": model.version.number, "output": output})
     else:

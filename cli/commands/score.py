@@ -19,6 +19,7 @@ def score(
     /,
     *files: Files,
     output: str,
+    overwrite: bool = False,
     settings: Annotated[ScoreSettings | None, FLAT] = None,
     reading: ReadingFlags = None,
     db: Db = None,
@@ -32,10 +33,18 @@ def score(
     ----------
     output
         A .csv, .tsv or .parquet file. With {stem} in its name, each input gets its own.
+    overwrite
+        Replace the output even if Tallyflow did not write it.
     """
     with progress_bar():
-        model, outputs = scoring.score(
-            Database(db), name, files, output, settings or ScoreSettings(), reading or ReadOptions()
+        model, outputs, notes = scoring.score(
+            Database(db),
+            name,
+            files,
+            output,
+            settings or ScoreSettings(),
+            reading or ReadOptions(),
+            overwrite,
         )
     for written in outputs:
         if not as_json:
@@ -43,6 +52,8 @@ def score(
                 say(line)
         for line in scoring_warnings(written):
             note(line)
+    for line in notes:
+        note(line)
     if as_json:
         scored = [_facts(file) for written in outputs for file in written.files]
         totals = {

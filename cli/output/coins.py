@@ -62,6 +62,8 @@ class CoinView(Settings):
     """Show intervals of this probability, in place of the stored level."""
     plot: Picture | None = None
     """Draw the likelihood, prior and posterior in this .png or .svg file."""
+    overwrite: bool = False
+    """Replace the picture's file even if Tallyflow did not write it."""
 
 
 def describe_coin(
@@ -87,17 +89,18 @@ def describe_coin(
     if view.plot is not None:
         from ...flows.kinds.coin.pictures import bayes_picture
 
-        save_picture(database, bayes_picture(coin), view.plot)
+        save_picture(database, bayes_picture(coin), view.plot, view.overwrite)
 
 
 def say_prior(coin: "Coin", level: float) -> None:
     say(f"Prior: {coin.prior.description}. Intervals hold {level * 100:g}%.")
 
 
-def save_picture(database: Database, figure: "Figure", path: Path) -> None:
+def save_picture(database: Database, figure: "Figure", path: Path, overwrite: bool) -> None:
     from ...flows.kinds.coin.pictures import render
 
-    write_document(database, path, render(figure, "svg" if path.suffix.lower() == ".svg" else "png"))
+    picture = render(figure, "svg" if path.suffix.lower() == ".svg" else "png")
+    write_document(database, path, picture, overwrite)
     note(f"Wrote {path}.")
 
 

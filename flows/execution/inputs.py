@@ -4,29 +4,47 @@ from collections.abc import Sequence
 from operator import attrgetter
 from pathlib import Path
 
+from ...bayes_core.errors import TallyflowError
+from ...bayes_core.messages import Message
 from ...storage.database.database import Database
 from ...storage.database.hashes import recall_hashes
-from ...storage.database.runs import without_outputs
 from ...storage.sources.finding import Listing, search
 from ...storage.sources.source import Source
 from .cluster import map_on
+from .own_outputs import InputUse, without_outputs
 
 
 def find_inputs(
-    database: Database, patterns: Sequence[str], scheduler: str | None, is_for_training: bool
+    database: Database,
+    patterns: Sequence[str],
+    scheduler: str | None,
+    is_for_training: bool,
+    starts_afresh: bool = False,
 ) -> Listing:
+    """`is_for_training` if the rows are counted, and `starts_afresh` if they are added to no earlier ones."""
+    use = InputUse.SCORING
+    if is_for_training:
+        use = InputUse.COUNTING if starts_afresh else InputUse.ADDING
     found = search(patterns)
     recall_hashes(database, found.sources)
-    hash_on(scheduler, found.sources)
-    return found
+    inputs = without_outputs(database, found, patterns, Path(), use)
+    if not inputs.sources:
+        raise TallyflowError(
+            "Tallyflow's own outputs are not data, and there is no other file. Name the files that were scored.",
+            *(Message(" ", note) for note in inputs.notes),
+        )
+    hash_on(scheduler, inputs.sources)
+    return inputs
 
 
-def find_job_inputs(database: Database, patterns: Sequence[str], folder: Path) -> Listing:
-    """Those of a pipeline's job, which may have none yet. Nothing is read."""
+def find_job_inputs(
+    database: Database, patterns: Sequence[str], folder: Path, is_for_training: bool = True
+) -> Listing:
+    """Those of a pipeline's job, which may have none yet."""
     found = search(patterns, folder, may_be_none=True)
-    sources = without_outputs(database, found.sources)
-    recall_hashes(database, sources)
-    return Listing(sources, found.notes)
+    recall_hashes(database, found.sources)
+    use = InputUse.ADDING if is_for_training else InputUse.WATCHING
+    return without_outputs(database, found, patterns, folder, use)
 
 
 def hash_on(scheduler: str | None, sources: Sequence[Source]) -> None:

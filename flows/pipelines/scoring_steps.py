@@ -15,7 +15,8 @@ from ...storage.sources.identity import not_among
 from ...storage.sources.source import Source
 from ..execution.inputs import find_job_inputs
 from ..present.summaries import scoring_results, scoring_warnings
-from ..score.scoring import JobScoring, Scoring, finish_interrupted
+from ..score.publishing import finish_interrupted
+from ..score.scoring import JobScoring, Scoring, notes_on_earlier_outputs
 from ..versions.stored import has_model, load_model
 from .inputs import usable
 from .job_run import IDLE, JobRun, RunLog
@@ -32,10 +33,10 @@ class Pending:
 def find_pending(run: JobRun[ScoringJob], rescore: bool) -> Pending:
     """The finished inputs that are still to be scored."""
     job = run.job
+    finish_interrupted(run.database, run.name)
     earlier = _earlier_runs(run)
-    finish_interrupted(run.database, earlier)
     done = set() if rescore else {recorded_run.identity for recorded_run in earlier}
-    matched, notes = find_job_inputs(run.database, job.input, run.project.folder)
+    matched, notes = find_job_inputs(run.database, job.input, run.project.folder, is_for_training=False)
     if not matched:  # an empty inbox is fine, but one that does not exist is a mistake
         folder = run.project.folder
         find_sources([pattern for pattern in job.input if not has_folder(pattern, folder)], folder)
@@ -66,7 +67,7 @@ def score_source(run: JobRun[ScoringJob], pending: Pending, source: Source) -> R
     breaches = [breach for drift in output.files[0].drift for breach in _breaches(run.job, drift)]
     return RunLog(
         scoring_results(pending.scoring.scoring.model.version, output),
-        scoring_warnings(output),
+        scoring_warnings(output) + notes_on_earlier_outputs([output]),
         [f"{source.shown}: {breach}" for breach in breaches],
     )
 

@@ -5,8 +5,12 @@ from pathlib import Path
 from typing import Any
 
 from ...storage.database.database import Database
+from ...storage.database.outputs import add_outputs
+from ...storage.database.runs import unpublished_runs
+from ...storage.destinations.fingerprints import Fingerprint
 from ...storage.destinations.overwriting import refuse_to_replace
-from ...storage.destinations.whole_file import write_whole
+from ...storage.destinations.whole_file import sweep, write_whole
+from ...storage.sources.locations import located
 from ..versions.stored import StoredModel
 from ..versions.summed import summed_tally
 from .sql_dialects import DIALECTS
@@ -29,7 +33,17 @@ def as_sql(database: Database, model: StoredModel[Any], table: str, dialect: str
     return query.beside(table, {prefix + name: sql for name, sql in results.items()})
 
 
-def write_document(database: Database, path: Path, content: bytes) -> None:
-    """An export, a report or a picture. It appears whole, and replaces no one's data."""
-    refuse_to_replace(database, [path])
-    write_whole(path, content)
+def write_document(database: Database, path: Path, content: bytes, overwrite: bool | None) -> None:
+    """An export, a report or a picture. It appears whole. `overwrite` is None where it is not on offer."""
+    path = located(path)
+
+    def record(fingerprint: Fingerprint) -> None:
+        if not database.is_read_only:
+            with database.writing() as connection:
+                add_outputs(connection, {str(path): fingerprint})
+
+    refuse_to_replace(database, [path], [], overwrite)
+    with database.reading() as connection:
+        recorded = {run.draft_path for run in unpublished_runs(connection) if run.draft_path}
+    sweep(path.parent, recorded=recorded)
+    write_whole(path, content, record)

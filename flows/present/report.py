@@ -17,7 +17,11 @@ _NO_FIGURE = "\u2013"
 
 
 def write_report(
-    database: Database, model: StoredModel[Any], path: Path, lower_is_better: bool = False
+    database: Database,
+    model: StoredModel[Any],
+    path: Path,
+    lower_is_better: bool = False,
+    overwrite: bool | None = None,
 ) -> None:
     version = model.version
     with database.reading() as connection:
@@ -32,7 +36,7 @@ def write_report(
     }
     facts |= model.report_facts(database, lower_is_better)
     page = _templates().get_template(f"{version.kind}.html").render(facts)
-    write_document(database, path, page.encode())
+    write_document(database, path, page.encode(), overwrite)
 
 
 def is_report_of(path: Path, version: Version) -> bool:

@@ -93,6 +93,7 @@ class Database:
         if found != FORMATS[-1]:
             self._upgrade()
         self._is_ready = True
+        self._follow_folder()
         return True
 
     def require(self) -> None:
@@ -121,6 +122,7 @@ class Database:
             )
         if not self.exists():
             self._upgrade()
+            self._follow_folder()
         with self._connection() as connection, self._transaction(connection):
             yield connection
 
@@ -236,6 +238,12 @@ class Database:
                     f"{self.name}: the connection that held the lock on {quoted(lost)} was cut, so this change "
                     "was not stored. Run it again. A pooler's idle_transaction_timeout must be longer than a run."
                 )
+
+    def _follow_folder(self) -> None:
+        from .folders import follow_folder  # which imports this module
+
+        if self.path is not None:
+            follow_folder(self, self.path)
 
     def _format(self) -> str | None:
         """The last migration that it has had, or None if it has not been created."""

@@ -4,14 +4,15 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-from sqlalchemy import Connection, Row, delete, insert, select, update
+from sqlalchemy import ColumnElement, Connection, Row, delete, insert, select, update
 
 from ...bayes_core.analysis.drift import Drift
 from ..destinations.destination import SealedDraft
 from ..sources.source import Identity, Source
 from . import schema
 from .bulk import insert_columns, storable
-from .database import Database, now
+from .database import now
+from .outputs import add_outputs
 from .saving import upsert
 from .versions import Version
 
@@ -27,6 +28,10 @@ class ScoredFile:
     drift: list[Drift]
     seconds: float
     title_rows: int
+    superseded: "RecordedRun | None" = (
+        None  # the last run of its location, if all those rows are scored again
+    )
+    preceded: "RecordedRun | None" = None  # that run, if it was of other content
 
     @property
     def unseen_cells(self) -> int:
@@ -38,13 +43,16 @@ class ScoredFile:
 
 
 class RecordedRun(NamedTuple):
-    """One input that a job scored. The fields are named for their columns."""
+    """One input that was scored. The fields are named for their columns."""
 
     id: int
     input_path: str
     input_sha256: str
     output_path: str
     draft_path: str | None  # set until the output is published
+    input_size: int | None  # not known of format 0001
+    superseded_by: int | None
+    job: str | None
 
     @property
     def identity(self) -> Identity:
@@ -69,6 +77,7 @@ def add_runs(
         | {
             "input_path": scored.source.location,
             "input_sha256": scored.source.content_key,
+            "input_size": scored.source.size,
             "output_path": scored.output,
             "row_count": scored.rows,
             "empty_rows": scored.empty_rows,
@@ -78,10 +87,15 @@ def add_runs(
         }
         for scored in files
     ]
-    ids = connection.scalars(
-        insert(schema.run).returning(schema.run.c.id, sort_by_parameter_order=True), rows
-    )
-    _add_drift(connection, list(ids), files)
+    run = schema.run.c
+    ids = list(connection.scalars(insert(schema.run).returning(run.id, sort_by_parameter_order=True), rows))
+    _add_drift(connection, ids, files)
+    add_outputs(connection, draft.fingerprints)
+    for run_id, scored in zip(ids, files, strict=True):
+        if scored.superseded is not None:
+            connection.execute(
+                update(schema.run).where(run.id == scored.superseded.id).values(superseded_by=run_id)
+            )
 
 
 def _add_drift(connection: Connection, ids: Sequence[int], files: Sequence[ScoredFile]) -> None:
@@ -105,10 +119,31 @@ def mark_published(connection: Connection, draft_location: str) -> None:
     )
 
 
+def withdraw_runs(connection: Connection, draft_location: str) -> None:
+    """Take back the runs of a draft that will never be published."""
+    run = schema.run.c
+    ids = list(connection.scalars(select(run.id).where(run.draft_path == draft_location)))
+    connection.execute(update(schema.run).where(run.superseded_by.in_(ids)).values(superseded_by=None))
+    connection.execute(delete(schema.run).where(run.draft_path == draft_location))
+
+
 def runs_of(connection: Connection, job: str) -> list[RecordedRun]:
     """Oldest first."""
+    return _runs_where(connection, schema.run.c.job == job)
+
+
+def one_off_runs_of(connection: Connection, model: str) -> list[RecordedRun]:
+    """Oldest first."""
+    return _runs_where(connection, schema.run.c.job.is_(None), schema.run.c.model == model)
+
+
+def unpublished_runs(connection: Connection) -> list[RecordedRun]:
+    return _runs_where(connection, schema.run.c.draft_path.is_not(None))
+
+
+def _runs_where(connection: Connection, *conditions: ColumnElement[bool]) -> list[RecordedRun]:
     run = schema.run.c
-    query = select(*(run[name] for name in RecordedRun._fields)).where(run.job == job)
+    query = select(*(run[name] for name in RecordedRun._fields)).where(*conditions)
     return [RecordedRun(*row) for row in connection.execute(query.order_by(run.id))]
 
 
@@ -119,28 +154,8 @@ def output_owners(connection: Connection) -> dict[str, Identity]:
     return {output: Identity(location, key) for output, location, key in rows}
 
 
-def without_outputs(database: Database, sources: Sequence[Source]) -> list[Source]:
-    """The sources that are not our own scored files. Reads none of them."""
-    if not database.exists():
-        return list(sources)
-    with database.reading() as connection:
-        sizes = output_sizes(connection)
-
-    def is_output(source: Source) -> bool:
-        return source.location in sizes and sizes[source.location] in (None, source.size)
-
-    return [source for source in sources if not is_output(source)]
-
-
 def scored_paths(connection: Connection) -> set[str]:
     return set(connection.scalars(select(schema.run.c.input_path).distinct()))
-
-
-def output_sizes(connection: Connection) -> dict[str, int | None]:
-    """A job's output path is never an input, and has no size here. A one-off's may be reused for other data."""
-    run = schema.run.c
-    rows = connection.execute(select(run.output_path, run.job, run.output_size).order_by(run.id))
-    return {path: size if job is None else None for path, job, size in rows}
 
 
 def moved_columns(connection: Connection, run_id: int) -> dict[str, float]:

@@ -253,7 +253,8 @@ run = Table(
     _given("missing_cells", BigInteger),
     _given("finished_at", DateTime),
     _given("seconds", Double),
-    Column("superseded_by", Integer),  # the run that scored a later content of the same input
+    Column("superseded_by", Integer),  # the run that scored all the same rows again
+    Column("input_size", BigInteger),
     Index("tf_run_job", "job"),
     Index("tf_run_draft", "draft_path"),
 )
@@ -262,9 +263,8 @@ output = Table(
     "tf_output",
     metadata,
     _key("path", Text),
-    Column("size", BigInteger),
-    Column("stamp", Text),
-    Column("digest", Text),
+    _key("digest", Text),
+    _given("size", BigInteger),
 )
 # Where a project's folder was when its paths were stored.
 folder = Table("tf_folder", metadata, _key("owner", Text), _given("path", Text))

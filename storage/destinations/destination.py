@@ -11,7 +11,7 @@ A new kind of destination is a subclass, and a line in `naming.py`.
 """
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager
 from itertools import chain
 from pathlib import Path
@@ -20,11 +20,13 @@ from typing import NamedTuple
 from ..formats.protocols import WriterOpener
 from ..sources.locations import shown
 from ..sources.source import Identity, Source
+from .fingerprints import Fingerprint
 
 
 class SealedDraft(NamedTuple):
     location: str
     size: int | None  # that a source at the destination will have, until somebody edits it
+    fingerprints: Mapping[str, Fingerprint]  # of its files, by their coming locations
 
 
 class OutputDraft(ABC):
@@ -85,19 +87,27 @@ class Destination(ABC):
         return None
 
     @abstractmethod
-    def drafting(self, parts: int) -> AbstractContextManager[OutputDraft]: ...
+    def drafting(self, parts: int, job: str | None = None) -> AbstractContextManager[OutputDraft]: ...
 
     @abstractmethod
     def discard(self, draft_location: str) -> None:
-        """Remove a sealed draft that could not be recorded."""
+        """Remove a sealed draft that is not to be published."""
 
     @abstractmethod
     def publish(self, draft_location: str) -> None:
         """Does nothing if that sealed draft is already published."""
 
     @abstractmethod
-    def sweep(self) -> None:
-        """Remove the unsealed drafts that killed processes left in its area."""
+    def has_draft(self, draft_location: str) -> bool:
+        """Whether that sealed draft is still to be published."""
+
+    @abstractmethod
+    def is_abandoned(self, draft_location: str) -> bool:
+        """Whether it is, and the process that wrote it is dead."""
+
+    @abstractmethod
+    def sweep(self, job: str | None, recorded: Collection[str]) -> None:
+        """Remove the drafts that killed processes left in its area, except the recorded and other jobs' sealed ones."""
 
     @abstractmethod
     def is_free(self, source: Source, owners: Mapping[str, Identity]) -> bool:

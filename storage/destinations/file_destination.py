@@ -3,7 +3,7 @@
 An output of several parts is a folder of that name, as Spark writes them.
 """
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from contextlib import contextmanager
 from functools import partial
 from itertools import count
@@ -52,13 +52,13 @@ class FileDestination(Destination):
         return self.path
 
     @contextmanager
-    def drafting(self, parts: int) -> Iterator[OutputDraft]:
-        with whole_file.draft_of(self.path, has_parts=parts > 1) as draft:
+    def drafting(self, parts: int, job: str | None = None) -> Iterator[OutputDraft]:
+        with whole_file.draft_of(self.path, has_parts=parts > 1, job=job) as draft:
             files = [draft]
             if parts > 1:
                 _, ending = self._extension.split(self.path.name)
                 files = [draft / whole_file.part_name(index, ending) for index in range(parts)]
-            yield _FileDraft(draft, files, self.path.name)
+            yield _FileDraft(draft, files, self.path)
 
     def discard(self, draft_location: str) -> None:
         whole_file.discard(path_of(draft_location))
@@ -68,8 +68,14 @@ class FileDestination(Destination):
         if sealed.exists():
             whole_file.give_name(sealed, self.path)
 
-    def sweep(self) -> None:
-        whole_file.sweep(self.path.parent)
+    def has_draft(self, draft_location: str) -> bool:
+        return path_of(draft_location).exists()
+
+    def is_abandoned(self, draft_location: str) -> bool:
+        return whole_file.is_abandoned(path_of(draft_location))
+
+    def sweep(self, job: str | None, recorded: Collection[str]) -> None:
+        whole_file.sweep(self.path.parent, job, recorded)
 
     def is_free(self, source: Source, owners: Mapping[str, Identity]) -> bool:
         """No file has the name, and no other input ever had it."""
@@ -84,16 +90,17 @@ class FileDestination(Destination):
 
 
 class _FileDraft(OutputDraft):
-    def __init__(self, path: Path, files: list[Path], final_name: str) -> None:
+    def __init__(self, path: Path, files: list[Path], final_path: Path) -> None:
         self._path = path
-        self.parts = [partial(_open_writer, file, final_name) for file in files]
+        self._final_path = final_path
+        self.parts = [partial(_open_writer, file, final_path.name) for file in files]
 
     def seal(self) -> SealedDraft:
-        sealed = whole_file.seal(self._path)
+        sealed, fingerprints = whole_file.seal(self._path, self._final_path)
         if sealed.is_dir():
-            return SealedDraft(str(sealed), None)
+            return SealedDraft(str(sealed), None, fingerprints)
         size, _ = size_and_stamp(sealed)
-        return SealedDraft(str(sealed), size)
+        return SealedDraft(str(sealed), size, fingerprints)
 
 
 def _open_writer(path: Path, final_name: str, schema: pa.Schema, raw_formulas: bool) -> FormatWriter[Any]:

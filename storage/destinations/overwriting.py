@@ -1,4 +1,4 @@
-"""The files that no output may replace."""
+"""What an output may replace: what Tallyflow wrote, or an empty file."""
 
 from collections.abc import Iterable, Sequence
 from pathlib import Path
@@ -7,52 +7,84 @@ from ...bayes_core.errors import TallyflowError
 from ...bayes_core.messages import Setting
 from ..database.database import Database
 from ..database.evaluations import evaluated_paths
-from ..database.runs import output_sizes, scored_paths
+from ..database.runs import scored_paths
 from ..database.versions import counted_paths
-from ..sources.locations import shown, size_and_stamp
+from ..sources.locations import is_remote, located, shown, size_and_stamp
 from ..sources.source import Source
+from .authorship import Author, Authorship
 from .destination import Destination
-from .whole_file import files_of_output
+from .whole_file import files_of_output, refuse_folder
+
+_SQLITE_ENDINGS = ("", "-wal", "-shm")
+_OBJECTIONS = {
+    Author.USER: "already exists, and Tallyflow did not write it",
+    Author.EDITOR: "has changed since Tallyflow wrote it",
+}
 
 
-def refuse_to_replace(database: Database, outputs: Sequence[Path], sources: Sequence[Source] = ()) -> None:
-    """No output may take the place of the database, of an input, or of a file that it knows as somebody's data."""
-    existing = [path for path in outputs if path.exists()]
+class OverwriteError(TallyflowError):
+    """An output would take the place of a file that it may not."""
+
+
+def refuse_to_replace(
+    database: Database, outputs: Sequence[Path], sources: Sequence[Source], overwrite: bool | None
+) -> None:
+    """`overwrite` gives up a user's file, but never data or the database. It is None where it is not on offer."""
+    existing = [located(path) for path in outputs if path.exists()]
     if not existing:
         return
-    roles = {_file_id(location): role for location, role in _protected(database, existing, sources).items()}
+    authorship = Authorship(database)
+    needed, used = _protected(database, sources)
     for path in existing:
+        refuse_folder(path)
         for file in files_of_output(path):
-            if role := roles.get(_file_id(str(file))):
-                raise TallyflowError(
-                    f"{shown(file)} is {role}, and is never replaced. Choose another ", Setting("output"), "."
-                )
+            if not is_remote(file) and not file.is_file():
+                raise _never_replaced(file, "a pipe or a device")
+            file_id = _file_id(str(file))
+            if file_id in needed:
+                raise _never_replaced(file, needed[file_id])
+            size, _ = size_and_stamp(file)
+            if size == 0:
+                continue
+            author = authorship.author_of(file, size)
+            if file_id in used and author is not Author.TALLYFLOW:
+                raise _never_replaced(file, used[file_id])
+            if author in _OBJECTIONS and not overwrite:
+                raise _not_ours(path, _OBJECTIONS[author], is_on_offer=overwrite is not None)
 
 
 def refuse_harmful(
-    database: Database, destinations: Iterable[Destination], sources: Sequence[Source]
+    database: Database, destinations: Iterable[Destination], sources: Sequence[Source], overwrite: bool | None
 ) -> None:
     """The same for the destinations of these sources' scores."""
     replaced = [destination.replaced_file for destination in destinations]
-    refuse_to_replace(database, [path for path in replaced if path is not None], sources)
+    refuse_to_replace(database, [path for path in replaced if path is not None], sources, overwrite)
 
 
-def _protected(database: Database, outputs: Sequence[Path], sources: Sequence[Source]) -> dict[str, str]:
-    """What each protected location is, in a message's words."""
+def _protected(database: Database, sources: Sequence[Source]) -> tuple[dict[object, str], dict[object, str]]:
+    """What some files are, in a message's words: those that are needed still, and those that were only read."""
     with database.reading() as connection:
-        written_sizes = output_sizes(connection)
         used = evaluated_paths(connection) | scored_paths(connection)
         counted = counted_paths(connection)
-    for path in outputs:
-        size, _ = size_and_stamp(path)
-        if written_sizes.get(str(path)) == size:  # one that has been edited since, say with labels, is data
-            used.discard(str(path))
-    roles = dict.fromkeys(used, "a file that a model scored or was evaluated on")
-    roles |= dict.fromkeys(counted, "a file that a model was trained on")
-    roles |= {source.location: "an input" for source in sources}
+    needed = dict.fromkeys(counted, "a file that a model was trained on")
+    needed |= {source.location: "an input" for source in sources}
     if database.path is not None:
-        roles[str(database.path)] = "the models database"
-    return roles
+        needed |= {f"{database.path}{ending}": "the models database" for ending in _SQLITE_ENDINGS}
+    return (
+        {_file_id(location): role for location, role in needed.items()},
+        dict.fromkeys(map(_file_id, used), "a file that a model scored or was evaluated on"),
+    )
+
+
+def _never_replaced(file: Path, role: str) -> OverwriteError:
+    return OverwriteError(f"{shown(file)} is {role}, and is never replaced. Choose another name.")
+
+
+def _not_ours(path: Path, objection: str, is_on_offer: bool) -> OverwriteError:
+    problem = f"{shown(path)} {objection}. Choose another name, or "
+    if is_on_offer:
+        return OverwriteError(problem, "replace it with ", Setting("overwrite", True), ".")
+    return OverwriteError(problem, "move it away.")
 
 
 def _file_id(location: str) -> object:

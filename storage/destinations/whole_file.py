@@ -4,35 +4,53 @@ import os
 import platform
 import re
 import secrets
-from collections.abc import Iterator
-from contextlib import contextmanager
+import time
+from collections.abc import Callable, Collection, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 from zlib import crc32
 
 from ...bayes_core.errors import TallyflowError
 from ..sources.locations import is_remote, shown
+from .fingerprints import Fingerprint, attach
 
-# A draft is named for its machine and its process, so that `sweep` can tell whether its writer is alive.
-_DRAFT_PREFIX = f".tallyflow-{crc32(platform.node().encode()):08x}"
+# A draft is named for its machine and its process, to tell whether its writer is alive, and for its job if any.
+_MACHINE = f"{crc32(platform.node().encode()):08x}"
+_DRAFT_NAME = re.compile(
+    r"\.tallyflow-(?P<machine>\w{8})-(?P<pid>\d+)-\w+(?:-(?P<job>\w{8}))?\.(?P<state>tmp|ready)"
+)
+_LONGEST_PAUSE = 24 * 3600  # seconds for which a live writer on another machine may leave its draft alone
+_CLOCK_SLACK = 60  # seconds by which a file's time may lag that of a process
 _SUCCESS = "_SUCCESS"  # Hadoop's mark of a complete folder of parts
 _PART_NAME = re.compile(r"part-\d{5,}\.[\w.]+")
 _ALL_MAY_READ_AND_WRITE = 0o666  # less the umask
 _OWNER_MAY_READ_AND_WRITE = 0o600
 
 
-def write_whole(path: Path, content: bytes) -> None:
+def write_whole(path: Path, content: bytes, record: Callable[[Fingerprint], None] | None = None) -> None:
+    """With `record` the file is an output, and its fingerprint is recorded before it gets its name."""
     with draft_of(path) as draft:
         draft.write_bytes(content)
-        give_name(seal(draft), path)
+        fingerprint = Fingerprint.of(draft)
+        if record is not None:
+            if not is_remote(draft):
+                attach(draft, fingerprint)
+            record(fingerprint)
+        if not is_remote(draft):
+            _sync(draft)
+        give_name(draft, path)
 
 
 @contextmanager
-def draft_of(path: Path, has_parts: bool = False) -> Iterator[Path]:
+def draft_of(path: Path, has_parts: bool = False, job: str | None = None) -> Iterator[Path]:
     """A hidden file, or folder for parts, beside `path`. Unless it is sealed, it is removed again."""
-    if path.is_dir() and not _holds_only_parts(path):
-        raise TallyflowError(f"{shown(path)} is a folder. Name a file to write.")
-    draft = path.with_name(f"{_DRAFT_PREFIX}-{os.getpid()}-{secrets.token_hex(4)}.tmp")
+    refuse_folder(path)
+    name = f".tallyflow-{_MACHINE}-{os.getpid()}-{secrets.token_hex(4)}"
+    if job is not None:
+        name += f"-{_tag_of(job)}"
+    draft = path.with_name(f"{name}.tmp")
     new_folders = []
     try:
         if not is_remote(path):  # an object store has no folders or permissions to prepare
@@ -54,14 +72,33 @@ def part_name(index: int, ending: str) -> str:
     return f"part-{index:05}{ending}"
 
 
-def seal(draft: Path) -> Path:
-    """Make a finished draft durable. All that is left is to give it its name."""
+def output_holding(file: Path) -> Path:
+    """The file itself, or the folder of which it is a part."""
+    return file.parent if _PART_NAME.fullmatch(file.name) else file
+
+
+def refuse_folder(path: Path) -> None:
+    if path.is_dir() and not _holds_only_parts(path):
+        raise TallyflowError(f"{shown(path)} is a folder. Name a file to write.")
+
+
+def seal(draft: Path, path: Path) -> tuple[Path, dict[str, Fingerprint]]:
+    """Make a finished draft durable. All that is left is to give it its name, which is `path`.
+
+    Also gives the fingerprint of each of its files, by their coming locations. An object would have to be fetched
+    for that, so it has none.
+    """
     if is_remote(draft):
-        return draft
-    for part in files_of_output(draft):
-        with part.open("r+b") as file:
-            os.fsync(file.fileno())
-    return draft.replace(draft.with_suffix(".ready"))
+        return draft, {}
+    fingerprints = {}
+    with ThreadPoolExecutor(1) as spare_core:
+        for file in files_of_output(draft):
+            synced = spare_core.submit(_sync, file)
+            fingerprint = Fingerprint.of(file)
+            attach(file, fingerprint)
+            fingerprints[str(path / file.relative_to(draft))] = fingerprint
+            synced.result()
+    return draft.replace(draft.with_suffix(".ready")), fingerprints
 
 
 def give_name(sealed: Path, path: Path) -> None:
@@ -88,21 +125,58 @@ def discard(path: Path) -> None:
         path.rmdir()
 
 
-def sweep(folder: Path) -> None:
-    """Remove the drafts that killed processes on this machine left behind."""
+def sweep(folder: Path, job: str | None = None, recorded: Collection[str] = ()) -> None:
+    """Remove the drafts that killed processes left behind.
+
+    A job's sealed draft may be waiting to be published, so only that job removes it. The `recorded` ones stay.
+    """
     if is_remote(folder):
         return
-    for draft in folder.glob(f"{_DRAFT_PREFIX}-*-*.tmp"):
-        from psutil import pid_exists  # slow to import, and seldom needed
+    own_tags = (None, None if job is None else _tag_of(job))
+    for draft in folder.glob(".tallyflow-*"):
+        name = _DRAFT_NAME.fullmatch(draft.name)
+        if name is None or str(draft) in recorded:
+            continue
+        if (name["state"] == "tmp" or name["job"] in own_tags) and is_abandoned(draft):
+            with suppress(
+                FileNotFoundError, PermissionError
+            ):  # another process was first, or it is another user's
+                discard(draft)
 
-        pid, _ = draft.name.removeprefix(f"{_DRAFT_PREFIX}-").split("-", 1)
-        if not pid_exists(int(pid)):
-            discard(draft)
+
+def is_abandoned(draft: Path) -> bool:
+    """Whether it is there, and its writer is dead."""
+    import psutil  # slow to import, and seldom needed
+
+    name = _DRAFT_NAME.fullmatch(draft.name)
+    if name is None:
+        return False
+    try:
+        touched = max(file.stat().st_mtime for file in (draft, *files_of_output(draft)))
+    except FileNotFoundError:
+        return False
+    if name["machine"] != _MACHINE:
+        return time.time() - touched > _LONGEST_PAUSE
+    try:
+        writer = psutil.Process(int(name["pid"]))
+        has_reused_the_id = writer.create_time() > touched + _CLOCK_SLACK
+        return has_reused_the_id or writer.status() == psutil.STATUS_ZOMBIE
+    except psutil.Error as error:
+        return isinstance(error, psutil.NoSuchProcess)
 
 
 def files_of_output(path: Path) -> list[Path]:
     """The file itself, or those in a folder of parts."""
     return list(path.iterdir()) if path.is_dir() else [path]
+
+
+def _tag_of(job: str) -> str:
+    return f"{crc32(job.encode()):08x}"
+
+
+def _sync(file: Path) -> None:
+    with file.open("r+b") as stream:
+        os.fsync(stream.fileno())
 
 
 def _mode_for(path: Path) -> int:

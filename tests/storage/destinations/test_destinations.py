@@ -13,8 +13,9 @@ from tallyflow.bayes_core.errors import TallyflowError
 from tallyflow.configs.pipeline import load_pipeline
 from tallyflow.configs.reading import ReadOptions
 from tallyflow.configs.scoring import ScoreSettings
+from tallyflow.flows.score.publishing import finish_interrupted
 from tallyflow.flows.score.scored_rows import ScoredColumns
-from tallyflow.flows.score.scoring import JobScoring, Scoring, finish_interrupted
+from tallyflow.flows.score.scoring import JobScoring, Scoring
 from tallyflow.flows.versions.stored import load_model
 from tallyflow.storage.database.database import Database
 from tallyflow.storage.database.runs import runs_of
@@ -82,7 +83,7 @@ def test_an_interrupted_publish_is_finished(tf, monkeypatch):
         with Database().reading() as connection:
             return runs_of(connection, "job")
 
-    finish_interrupted(Database(), runs())
+    finish_interrupted(Database(), "job")
     assert [row["prediction"] for row in read_csv("out.csv")] == ["yes"]
     assert [run.draft_path for run in runs()] == [None]
 

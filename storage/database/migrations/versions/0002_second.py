@@ -37,13 +37,13 @@ def _sketches() -> None:
 
 def _outputs() -> None:
     op.add_column("tf_run", sa.Column("superseded_by", sa.Integer()))
+    op.add_column("tf_run", sa.Column("input_size", sa.BigInteger()))
     op.create_table(
         "tf_output",
         sa.Column("path", sa.Text(), autoincrement=False, nullable=False),
-        sa.Column("size", sa.BigInteger()),
-        sa.Column("stamp", sa.Text()),
-        sa.Column("digest", sa.Text()),
-        sa.PrimaryKeyConstraint("path", name="tf_output_pk"),
+        sa.Column("digest", sa.Text(), autoincrement=False, nullable=False),
+        sa.Column("size", sa.BigInteger(), nullable=False),
+        sa.PrimaryKeyConstraint("path", "digest", name="tf_output_pk"),
     )
     op.create_table(
         "tf_folder",

@@ -1,0 +1,113 @@
+"""Keeping our own outputs out of the inputs."""
+
+from collections.abc import Sequence
+from enum import Enum, auto
+from pathlib import Path
+
+from ...bayes_core.messages import Note, counted
+from ...storage.database.database import Database
+from ...storage.database.outputs import counted_contents
+from ...storage.destinations.authorship import Author, Authorship
+from ...storage.destinations.whole_file import output_holding
+from ...storage.sources.file_source import FileSource
+from ...storage.sources.finding import Listing
+from ...storage.sources.locations import is_remote, located, path_of
+from ...storage.sources.source import Source
+
+_MOST_NAMED = 3  # files in a note
+
+
+class InputUse(Enum):
+    """What the inputs are for. It decides when an output is taken to be meant."""
+
+    ADDING = auto()  # to a model. Never, since the model may hold its rows already
+    COUNTING = auto()  # afresh. If nothing but outputs is named: among others, a shell's glob put it there
+    SCORING = auto()  # If it is named without the file that it came from, or there is nothing but outputs
+    WATCHING = auto()  # an inbox. If it is named without the file that it came from
+
+
+def without_outputs(
+    database: Database, found: Listing, patterns: Sequence[str], base: Path, use: InputUse
+) -> Listing:
+    """`found` is what the patterns stand for, with its hashes recalled."""
+    authorship = Authorship(database)
+    files = [source for source in found.sources if isinstance(source, FileSource)]
+    names = {str(located(path_of(pattern, base))) for pattern in patterns}
+    named = {file for file in files if file.location in names or _output_location(file) in names}
+    if use in (InputUse.ADDING, InputUse.COUNTING):
+        outputs, lookalikes = _unfit_to_count(database, authorship, files, named)
+        if use is InputUse.COUNTING and len(named.intersection(outputs)) == len(found.sources):
+            outputs = []
+    else:
+        outputs = _unfit_to_score(authorship, files, named)
+        lookalikes = []
+        if use is InputUse.SCORING and len(outputs) == len(found.sources):
+            outputs = []
+
+    left_out = {*outputs, *lookalikes}
+    if use is InputUse.WATCHING:  # it is usual for a job to write into its inbox, and no news
+        outputs = [file for file in outputs if _output_location(file) not in authorship.ledger.of_jobs]
+    notes: list[Note] = list(found.notes)
+    if outputs:
+        notes.append(f"Left out {counted(len(outputs), 'file')} that Tallyflow wrote: {_listed(outputs)}.")
+    if lookalikes:
+        notes.append(
+            f"Left out {counted(len(lookalikes), 'file')} with the form of Tallyflow's own output: "
+            f"{_listed(lookalikes)}. To count one that you have labelled, name it, or delete its last column."
+        )
+    return Listing([source for source in found.sources if source not in left_out], notes)
+
+
+def _unfit_to_count(
+    database: Database, authorship: Authorship, files: Sequence[FileSource], named: set[FileSource]
+) -> tuple[list[FileSource], list[FileSource]]:
+    """The outputs, and the files that only look like outputs. One that was edited is its editor's."""
+    counted_keys = {}
+    if database.exists():
+        with database.reading() as connection:
+            counted_keys = counted_contents(connection)
+
+    def is_counted(file: FileSource) -> bool:
+        return file.size in counted_keys and file.content_key in counted_keys[file.size]
+
+    outputs = []
+    lookalikes = []
+    for file in files:
+        is_from_a_job = _output_location(file) in authorship.ledger.of_jobs
+        if is_from_a_job and file not in named and not is_counted(file):
+            outputs.append(file)
+        elif file.is_remembered or is_remote(file.path):  # seen to before, or slow to look into
+            if authorship.is_recorded(file.path, file.size):
+                outputs.append(file)
+        elif (author := authorship.author_of(file.path, file.size)) is Author.TALLYFLOW:
+            outputs.append(file)
+        elif author is Author.PROBABLY_TALLYFLOW and file not in named and not is_counted(file):
+            lookalikes.append(file)
+    return outputs, lookalikes
+
+
+def _unfit_to_score(
+    authorship: Authorship, files: Sequence[FileSource], named: set[FileSource]
+) -> list[FileSource]:
+    """Only this database's outputs, since another project's may well be this one's inputs."""
+    ledger = authorship.ledger
+    locations = {file.location for file in files}
+    outputs = []
+    for file in files:
+        location = _output_location(file)
+        if file in named and locations.isdisjoint(ledger.inputs_of.get(location, ())):
+            continue
+        if location in ledger.of_jobs or authorship.is_recorded(file.path, file.size):
+            outputs.append(file)
+    return outputs
+
+
+def _output_location(file: FileSource) -> str:
+    return str(output_holding(file.path))
+
+
+def _listed(files: Sequence[Source]) -> str:
+    listed = ", ".join(file.shown for file in files[:_MOST_NAMED])
+    if len(files) > _MOST_NAMED:
+        return f"{listed} and {len(files) - _MOST_NAMED:,} more"
+    return listed
