@@ -7,6 +7,7 @@ from pathlib import Path
 from ...bayes_core.messages import Note, counted
 from ...storage.database.database import Database
 from ...storage.database.outputs import counted_contents
+from ...storage.database.runs import failed_paths
 from ...storage.destinations.authorship import Author, Authorship
 from ...storage.destinations.whole_file import output_holding
 from ...storage.sources.file_source import FileSource
@@ -63,9 +64,11 @@ def _unfit_to_count(
 ) -> tuple[list[FileSource], list[FileSource]]:
     """The outputs, and the files that only look like outputs. One that was edited is its editor's."""
     counted_keys = {}
+    failed = set()
     if database.exists():
         with database.reading() as connection:
             counted_keys = counted_contents(connection)
+            failed = failed_paths(connection)
 
     def is_counted(file: FileSource) -> bool:
         return file.size in counted_keys and file.content_key in counted_keys[file.size]
@@ -74,9 +77,10 @@ def _unfit_to_count(
     lookalikes = []
     for file in files:
         is_from_a_job = _output_location(file) in authorship.ledger.of_jobs
+        was_let_in_before = file.is_remembered or file.location in failed
         if is_from_a_job and file not in named and not is_counted(file):
             outputs.append(file)
-        elif file.is_remembered or is_remote(file.path):  # seen to before, or slow to look into
+        elif was_let_in_before or is_remote(file.path):  # not worth opening for its form
             if authorship.is_recorded(file.path, file.size):
                 outputs.append(file)
         elif (author := authorship.author_of(file.path, file.size)) is Author.TALLYFLOW:
