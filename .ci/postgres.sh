@@ -5,9 +5,10 @@ as_postgres() {
 }
 
 start_postgres() {
-  if ! compgen -G '/usr/lib/postgresql/*/bin/initdb' >/dev/null || ! command -v sqlite3 >/dev/null; then
+  if ! compgen -G '/usr/lib/postgresql/*/bin/initdb' >/dev/null || ! command -v sqlite3 >/dev/null ||
+    ! PATH=$PATH:/usr/sbin command -v pgbouncer >/dev/null; then
     apt-get update -qq
-    DEBIAN_FRONTEND=noninteractive apt-get install -qq -y postgresql sqlite3 >/dev/null
+    DEBIAN_FRONTEND=noninteractive apt-get install -qq -y postgresql pgbouncer sqlite3 >/dev/null
   fi
   postgres_bin=$(dirname "$(compgen -G '/usr/lib/postgresql/*/bin/initdb' | sort -V | tail -n 1)")
   postgres_home=$(as_postgres mktemp -d)

@@ -19,6 +19,7 @@ Json = Annotated[bool, Parameter(name="--json", help="Print the result as JSON."
 ReadingFlags = Annotated[ReadOptions | None, Parameter(name="*", group="Reading files")]
 Duplicates = Annotated[
     Literal["skip", "count"] | None,
-    Parameter(help="Whether the same content under another name is a copy to skip, or a repeat to count."),
+    Parameter(help="Whether rows that another file holds too are copies to skip, or repeats to count."),
 ]
+Restore = Annotated[bool, Parameter(help="Count rows again though they were erased from the model.")]
 Alias = Annotated[str, Parameter(help="The alias to point at the version, if not `current`.")]

@@ -25,7 +25,7 @@ from .kinds.registry import kind_named
 from .score.scored_rows import ScoredColumns
 from .train.fit import fit
 from .train.ingest import Draft
-from .train.spool import TallySpool
+from .train.spool import Spool
 from .train.training import store_afresh
 from .versions.stored import StoredModel, load_model
 
@@ -156,12 +156,12 @@ def save(estimator: "NaiveBayes", name: str, db: str | Path | None = None, alias
     rows = estimator.counted_
     key = hashlib.sha256(to_bytes((rows.layout, rows.tally))).hexdigest()
     file = CountedFile.in_memory(key, rows.tally.rows, rows.tally.skipped)
-    spool = TallySpool()
+    spool = Spool()
     spool.put(key, to_bytes(rows.tally))
     reading = ReadOptions(missing=rows.missing)
     surroundings = FitSurroundings(database, name, reading, Path(), inherited=None)
     fitter = kind_named(rows.settings.model_kind).fitter(rows.layout, rows.settings, surroundings)
-    draft = Draft(name, rows.settings, reading, [file], rows.tally, fitter, spool)
+    draft = Draft(name, rows.settings, reading, [file], rows.tally, fitter, spool, Spool())
     return Model(store_afresh(database, draft, fit(draft), alias).model)
 
 

@@ -20,7 +20,7 @@ from ..storage.database.database import Database
 from .pipelines.prefect.steps import TASK_OPTIONS
 from .score import evaluation, scoring
 from .train import training
-from .train.changes import Duplicates, Rewritten
+from .train.policy import Duplicates, Rewritten
 
 SettingsT = TypeVar("SettingsT", bound=Settings)
 Files = str | Path | Sequence[str | Path]
@@ -28,12 +28,20 @@ Db = str | Path | None
 
 
 @task(**TASK_OPTIONS)
-def train(files: Files, name: str, *, db: Db = None, duplicates: Duplicates = None, **settings: Any) -> str:
+def train(
+    files: Files,
+    name: str,
+    *,
+    db: Db = None,
+    duplicates: Duplicates = None,
+    restore: bool = False,
+    **settings: Any,
+) -> str:
     """Train a classifier on exactly these files, and give the new version.
 
     Parameters
     ----------
-    files, name, db, duplicates
+    files, name, db, duplicates, restore
         As the command's arguments.
     **settings
         Its other flags, spelled as in a pipeline file. `target` is required.
@@ -44,17 +52,27 @@ def train(files: Files, name: str, *, db: Db = None, duplicates: Duplicates = No
     'churn@1'
     """
     model_settings, reading = _split(settings, ClassifierSettings)
-    result = training.train(Database(db), name, _listed(files), model_settings, reading, duplicates)
+    result = training.train(
+        Database(db), name, _listed(files), model_settings, reading, duplicates, restore=restore
+    )
     return str(result.model.version)
 
 
 @task(**TASK_OPTIONS)
-def coin(files: Files, name: str, *, db: Db = None, duplicates: Duplicates = None, **settings: Any) -> str:
+def coin(
+    files: Files,
+    name: str,
+    *,
+    db: Db = None,
+    duplicates: Duplicates = None,
+    restore: bool = False,
+    **settings: Any,
+) -> str:
     """Estimate a yes/no rate from exactly these files, and give the new version.
 
     Parameters
     ----------
-    files, name, db, duplicates
+    files, name, db, duplicates, restore
         As the command's arguments.
     **settings
         Its other flags, spelled as in a pipeline file.
@@ -65,7 +83,9 @@ def coin(files: Files, name: str, *, db: Db = None, duplicates: Duplicates = Non
     'signup@1'
     """
     model_settings, reading = _split(settings, CoinSettings)
-    result = training.train(Database(db), name, _listed(files), model_settings, reading, duplicates)
+    result = training.train(
+        Database(db), name, _listed(files), model_settings, reading, duplicates, restore=restore
+    )
     return str(result.model.version)
 
 
@@ -77,13 +97,14 @@ def update(
     db: Db = None,
     duplicates: Duplicates = None,
     rewritten: Rewritten = None,
+    restore: bool = False,
     **settings: Any,
 ) -> str:
     """Add files to a model, and give its current version. That is new unless all the files were already counted.
 
     Parameters
     ----------
-    name, files, db, duplicates, rewritten
+    name, files, db, duplicates, rewritten, restore
         As the command's arguments.
     **settings
         Its flags for reading files, spelled as in a pipeline file.
@@ -96,7 +117,7 @@ def update(
     'churn@2'
     """
     result = training.update(
-        Database(db), name, _listed(files), ReadOptions(**settings), duplicates, rewritten
+        Database(db), name, _listed(files), ReadOptions(**settings), duplicates, rewritten, restore=restore
     )
     return str(result.model.version)
 

@@ -1,9 +1,11 @@
 """The unit of work: some rows of a table."""
 
-from collections.abc import Iterator
-from typing import NamedTuple
+from collections.abc import Iterator, Mapping
+from typing import Any, NamedTuple
 
 import pyarrow as pa
+
+from ..kernels.arrays import Ints
 
 
 class Block(NamedTuple):
@@ -11,6 +13,13 @@ class Block(NamedTuple):
 
     cells: pa.RecordBatch
     first_row: int = 0
+
+
+class KeptRows(NamedTuple):
+    """Which rows of a block count, and the columns of those rows that counting has parsed."""
+
+    kept: Ints
+    parsed: Mapping[str, Any] = {}
 
 
 def blocks_of(table: pa.Table, rows: int) -> Iterator[Block]:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 import pyarrow as pa
 
-from ..cells.block import Block
+from ..cells.block import Block, KeptRows
 from ..cells.numbers import read_numbers, require_counts
 from ..cells.values import Coded, coded, key_of, keys_of
 from ..errors import CellError, TallyflowError, TooManyValuesError
@@ -215,6 +215,12 @@ def count_flips(block: Block, layout: CoinLayout) -> CoinTally:
     >>> tally.spellings[0].to_pylist(), tally.successes, tally.trials
     (['Oslo', 'Rome'], array([2, 0]), array([2, 1]))
     """
+    tally, _ = count_flipped_rows(block, layout)
+    return tally
+
+
+def count_flipped_rows(block: Block, layout: CoinLayout) -> tuple[CoinTally, KeptRows]:
+    """The same, and what a sketch of the rows can reuse."""
     if layout.outcome is None:
         successes, trials, is_counted = _read_counts(block, str(layout.successes), str(layout.trials))
         undecided = np.zeros_like(trials)
@@ -228,7 +234,8 @@ def count_flips(block: Block, layout: CoinLayout) -> CoinTally:
     columns = [coded(block.cells[name]) for name in layout.by]
     columns = [Coded(column.spellings, column.codes[kept]) for column in columns]
     totals = _totals(columns, successes[kept], undecided[kept], trials[kept])
-    return CoinTally(*totals, found, rows, skipped)
+    parsed = dict(zip(layout.by, columns, strict=True))
+    return CoinTally(*totals, found, rows, skipped), KeptRows(np.flatnonzero(is_counted), parsed)
 
 
 def add_up(places: Ints, size: int, counts: Ints | Mask) -> Ints:

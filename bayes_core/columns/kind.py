@@ -107,6 +107,7 @@ class ColumnKind:
     is_read = True
     has_few_values = False  # then a reader does well to decode each value once
     is_split_into_words = False  # which takes much more memory than the cells do
+    disguises_values = False  # then what it parses cannot stand in for its cells
 
     def claim(self, name: str, profile: Profile) -> Claim | None:
         """Why a column with some values is of this kind, if it seems to be."""

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from ..cells.block import Block
+from ..cells.block import Block, KeptRows
 from ..cells.numbers import require_counts
 from ..cells.values import Coded, coded, keys_of
 from ..columns.kind import CountedColumn, LabelledRows
@@ -23,6 +23,12 @@ def count_block(block: Block, layout: Layout, so_far: Tally | None = None) -> Ta
 
     `so_far`, a tally that it will be added to, only saves work on rows and bits that the sum would drop.
     """
+    tally, _ = count_rows(block, layout, so_far)
+    return tally
+
+
+def count_rows(block: Block, layout: Layout, so_far: Tally | None) -> tuple[Tally, KeptRows]:
+    """The same, and what a sketch of the rows can reuse."""
     cells = block.cells
     target = coded(cells[layout.target])
     is_counted = (string_lengths(target.spellings) > 0).take(target.codes)
@@ -33,7 +39,7 @@ def count_block(block: Block, layout: Layout, so_far: Tally | None = None) -> Ta
     kept = np.arange(len(cells)) if is_counted.all() else np.flatnonzero(is_counted)
     skipped = len(cells) - len(kept)
     if len(kept) == 0:
-        return Tally.of_no_rows(skipped)
+        return Tally.of_no_rows(skipped), KeptRows(kept)
     if skipped:
         cells = cells.take(kept)
         target = Coded(target.spellings, target.codes[kept])
@@ -56,7 +62,11 @@ def count_block(block: Block, layout: Layout, so_far: Tally | None = None) -> Ta
         sample = _sample(columns, rows, positions, _cutoffs(classes, so_far), layout)
     label_counts = SpellingTally.of(target.spellings, target.codes, labels, len(classes), weights)
     tallies = {name: column.tally for name, column in columns.items()}
-    return Tally(classes, label_counts, tallies, sample, len(kept), skipped)
+    parsed = {
+        name: columns[name].parsed for name, kind in layout.counted.items() if not kind.disguises_values
+    }
+    parsed[layout.target] = target
+    return Tally(classes, label_counts, tallies, sample, len(kept), skipped), KeptRows(kept, parsed)
 
 
 def _classes_of(target: Coded, layout: Layout) -> tuple[tuple[str, ...], Ints]:

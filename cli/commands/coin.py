@@ -9,7 +9,7 @@ from ...flows.kinds.coin.stored import StoredCoin
 from ...flows.present.summaries import stored_line
 from ...flows.train import training
 from ...storage.database.database import Database
-from ..flags import FLAT, Alias, Db, Duplicates, Files, Json, ModelName, ReadingFlags
+from ..flags import FLAT, Alias, Db, Duplicates, Files, Json, ModelName, ReadingFlags, Restore
 from ..output.coins import CoinView, describe_coin
 from ..output.progress import progress_bar
 from ..output.terminal import note, say
@@ -21,6 +21,7 @@ def coin(
     settings: Annotated[CoinSettings | None, FLAT] = None,
     view: Annotated[CoinView | None, FLAT] = None,
     duplicates: Duplicates = None,
+    restore: Restore = False,
     alias: Alias = "current",
     reading: ReadingFlags = None,
     db: Db = None,
@@ -33,7 +34,9 @@ def coin(
     database = Database(db)
     settings = settings or CoinSettings()
     with progress_bar():
-        result = training.train(database, name, files, settings, reading or ReadOptions(), duplicates, alias)
+        result = training.train(
+            database, name, files, settings, reading or ReadOptions(), duplicates, alias, restore
+        )
     assert isinstance(result.model, StoredCoin) and isinstance(result.fit, CoinFit)
     for line in result.notes:
         note(line)

@@ -10,7 +10,7 @@ from ...flows.kinds.classifier.stored import StoredClassifier
 from ...flows.present.summaries import stored_line
 from ...flows.train import forgetting, training
 from ...storage.database.database import Database
-from ..flags import FLAT, Alias, Db, Duplicates, Files, Json, ModelName, ReadingFlags
+from ..flags import FLAT, Alias, Db, Duplicates, Files, Json, ModelName, ReadingFlags, Restore
 from ..output.classifiers import describe_classifier
 from ..output.progress import progress_bar
 from ..output.terminal import note, print_json, say
@@ -21,6 +21,7 @@ def train(
     name: ModelName,
     settings: Annotated[ClassifierSettings, FLAT],
     duplicates: Duplicates = None,
+    restore: Restore = False,
     alias: Alias = "current",
     reading: ReadingFlags = None,
     db: Db = None,
@@ -32,7 +33,7 @@ def train(
     """
     with progress_bar():
         result = training.train(
-            Database(db), name, files, settings, reading or ReadOptions(), duplicates, alias
+            Database(db), name, files, settings, reading or ReadOptions(), duplicates, alias, restore
         )
     _present(result, as_json)
     if not as_json:
@@ -45,6 +46,7 @@ def update(
     *files: Files,
     duplicates: Duplicates = None,
     rewritten: Literal["replace", "add"] | None = None,
+    restore: Restore = False,
     target: str | None = None,
     reading: ReadingFlags = None,
     db: Db = None,
@@ -64,7 +66,7 @@ def update(
     first = None if target is None else ClassifierSettings(target=target)
     with progress_bar():
         result = training.update(
-            Database(db), name, files, reading or ReadOptions(), duplicates, rewritten, first
+            Database(db), name, files, reading or ReadOptions(), duplicates, rewritten, first, restore
         )
     _present(result, as_json)
 

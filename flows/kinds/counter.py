@@ -4,16 +4,11 @@ from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from typing import Any, ClassVar, Generic, Protocol, TypeVar
 
-import numpy as np
 import pyarrow as pa
 
-from ...bayes_core.cells.block import Block
-from ...bayes_core.cells.values import coded, keys_of
-from ...bayes_core.kernels.arrays import Hashes
-from ...bayes_core.kernels.hashing import GOLDEN, hash_strings, mix
+from ...bayes_core.cells.block import Block, KeptRows
+from ...bayes_core.identity.sketching import RowRoles
 from ...storage.formats.reader import ColumnRequest
-
-_ORDER_BITS = 24  # of each row's mark, so that their sum fits the database's integers
 
 
 class ColumnsToRead(Protocol):
@@ -50,11 +45,11 @@ TallyT = TypeVar("TallyT", bound=AnyTally)
 class TallyCounter(ABC, Generic[TallyT]):
     request: ColumnRequest
     required: list[str]  # the columns that no file may lack
-    outcome_column: str
+    roles: RowRoles
     meaning: Any  # all that a tally depends on besides its file, as JSON
 
     @abstractmethod
-    def count(self, block: Block, so_far: TallyT | None) -> TallyT:
+    def count(self, block: Block, so_far: TallyT | None) -> tuple[TallyT, KeptRows]:
         """`so_far`, a tally that this one will be added to, may only save work."""
 
     @abstractmethod
@@ -70,10 +65,3 @@ class TallyCounter(ABC, Generic[TallyT]):
 
     def check_file(self, tally: TallyT) -> None:
         """Raise what no other file could put right."""
-
-    def order_marks(self, block: Block) -> Hashes:
-        """For each row, bits that depend on its outcome and its place. Their sum is a checksum of the order."""
-        column = coded(block.cells[self.outcome_column])
-        outcomes = hash_strings(keys_of(column.spellings))[column.codes]
-        places = np.arange(block.first_row, block.first_row + len(block.cells), dtype=np.uint64)
-        return mix(outcomes + places * GOLDEN) >> np.uint64(64 - _ORDER_BITS)

@@ -11,7 +11,7 @@ from ...storage.sources.arrivals import unfinished
 from ...storage.sources.errors import SourceChangingError, SourceError, location_at_fault
 from ...storage.sources.source import Source
 from ..execution.inputs import hash_on
-from ..train.changes import DuplicateError
+from ..train.policy import OverlapError
 from .job_run import FailedFile, JobRun, RunLog
 
 
@@ -58,7 +58,7 @@ def set_aside(run: JobRun[Job], source: Source, error: SourceError | OSError, ci
         error.message if isinstance(error, SourceError) else f"{source.shown}: {error.strerror}."
     )
     # A copy is no longer one when its original goes, so it is tried in every run.
-    attempt = "" if isinstance(error, DuplicateError) else _attempt(source, circumstances)
+    attempt = "" if isinstance(error, OverlapError) else _attempt(source, circumstances)
     return RunLog(problems=[reason], failed_files=[FailedFile(source.location, attempt, reason, now())])
 
 

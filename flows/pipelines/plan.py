@@ -10,7 +10,8 @@ from ...configs.reading import ReadOptions
 from ...storage.database.choices import Choices
 from ...storage.sources.counted_file import CountedFile
 from ...storage.sources.source import Source
-from ..train.changes import Changes, Duplicates, Rewritten
+from ..train.changes import Changes
+from ..train.policy import Policy
 from .edits import Edits
 
 
@@ -19,7 +20,7 @@ class CountAfresh:
     """Settle a new layout, and count these sources under it."""
 
     sources: Sequence[Source]
-    duplicates: Duplicates
+    policy: Policy | None  # None if overlaps among them were settled before
 
 
 @dataclass(frozen=True)
@@ -46,11 +47,11 @@ def plan_run(
     `kept` are its files that stay. If the edits need a recount, each comes with its source, if that is unchanged.
     """
     if current is None:
-        return CountAfresh(changes.added, job.duplicates) if changes.added else None
+        return CountAfresh(changes.added, policy_of(job)) if changes.added else None
     if edits.need_recount:
         unchanged = [source for source in kept.values() if source is not None]
         if len(unchanged) == len(kept):
-            return CountAfresh([*unchanged, *changes.added], duplicates="count")  # copies were settled before
+            return CountAfresh([*unchanged, *changes.added], policy=None)
         if edits.to_counting:
             raise TallyflowError(
                 f"Changing `{edits.to_counting[0]}` means counting every file again, and some are gone or "
@@ -74,10 +75,9 @@ def files_to_drop(
     return gone if job.history == "mirror" else []
 
 
-def rewritten_means(job: TrainingJob) -> Rewritten:
-    if job.history is None:
-        return None
-    return "replace" if job.history == "mirror" else "add"
+def policy_of(job: TrainingJob) -> Policy:
+    rewritten = job.rewritten or ("replace" if job.history == "mirror" else None)
+    return Policy(job.duplicates, rewritten, accumulates=job.history == "accumulate", is_unattended=True)
 
 
 def history_needed(name: str, event: str) -> TallyflowError:

@@ -52,7 +52,7 @@ def judge(run: JobRun[TrainingJob], found: Survey, fitted: Fit) -> GateVerdict:
     assert isinstance(run.job, ClassifierJob)  # no other has a holdout
 
     def metrics_of(model: FittedClassifier) -> Metrics:
-        metrics, _ = measure(model, found.holdout, Decision(), found.options)
+        metrics = measure(model, found.holdout, Decision(), found.options).metrics
         return metrics
 
     current = found.state.current

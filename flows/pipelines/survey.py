@@ -54,7 +54,8 @@ def survey(run: JobRun[TrainingJob]) -> Survey:
     job = run.job
     folder = run.project.folder
     state = _state(run)
-    holdout = find_sources(job.holdout_patterns, folder)
+    find_sources(job.holdout_patterns, folder)  # a holdout that is not there is a mistake
+    holdout, _ = find_job_inputs(run.database, job.holdout_patterns, folder)
     held_out = {source.location for source in holdout}
     found = find_job_inputs(run.database, job.data, folder)
     matched = [source for source in found.sources if source.location not in held_out]
@@ -122,6 +123,6 @@ def _sorted_by_choices(
     if rejected:
         results.append(
             f"Left out {counted(len(rejected), 'file')} that `forget`, `promote` or `train` took out. "
-            "`tallyflow status` lists them, and `tallyflow update` puts them back."
+            "`tallyflow status` lists them, and `tallyflow update` puts back those that were not erased."
         )
     return allowed, rejected, RunLog(results, warnings)

@@ -1,6 +1,7 @@
 """The steps of a model's job after the survey. Each takes values and gives values, and none needs Prefect."""
 
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 
 from ...bayes_core.errors import TallyflowError
@@ -12,19 +13,20 @@ from ...storage.sources.identity import unchanged_source
 from ...storage.sources.locations import path_of, shown
 from ...storage.sources.source import Source
 from ..kinds.kind import Fit
-from ..kinds.registry import kind_named
 from ..present.report import is_report_of, write_report
 from ..present.summaries import stored_line
-from ..train.changes import Changes, RewrittenError, changes_for
-from ..train.earlier_rows import EarlierRows
+from ..train.changes import Changes, changes_for
+from ..train.comparing import Comparer
 from ..train.file_tallies import FileTallies
-from ..train.ingest import Draft, ingest, revise
+from ..train.ingest import Draft, count_afresh_for, count_for, ingest, revise
 from ..train.persist import persist
+from ..train.policy import OverlapError, RewrittenError
+from ..train.preparing import prepare
 from ..versions.stored import has_model, load_model
 from .edits import Edits
 from .inputs import culprit, set_aside
 from .job_run import IDLE, JobRun, RunLog, stopped_by
-from .plan import CountAfresh, Plan, Revise, history_needed, plan_run, rewritten_means
+from .plan import CountAfresh, Plan, Revise, history_needed, plan_run, policy_of
 from .promotion_gate import GateVerdict, held_back_twin
 from .retrying import may_pass
 from .survey import Survey
@@ -39,19 +41,24 @@ class Ingested:
 def ingest_changes(run: JobRun[TrainingJob], found: Survey) -> Ingested:
     """Each bad file is set aside and the plan made again. What was counted before it is not read again."""
     tallies = FileTallies(run.database, run.name, found.options)
-    candidates = list(found.candidates)
+    found, comparer = _prepared(run, found, tallies)
+    sources = {source.location: source for source in [*found.unchanged, *found.candidates]}
     logs = []
     while True:
         try:
-            draft = _carry_out(run, found, tallies, _plan(run, found, tallies, found.unchanged + candidates))
+            changes = _changes(run, found, comparer, list(sources.values()))
+            draft = _carry_out(run, found, tallies, _plan(run, found, changes))
             break
         except RewrittenError as error:
             mistake = history_needed(run.name, f"{shown(error.location)} was rewritten")
+        except OverlapError as error:
+            for refusal in (error, *error.others):
+                logs.append(set_aside(run, sources.pop(refusal.location), refusal, found.circumstances))
+            continue
         except (TallyflowError, OSError) as error:
-            source = culprit(error, candidates)
+            source = culprit(error, [source for source in found.candidates if source.location in sources])
             if source is not None and isinstance(error, SourceError | OSError):
-                logs.append(set_aside(run, source, error, found.circumstances))
-                candidates.remove(source)
+                logs.append(set_aside(run, sources.pop(source.location), error, found.circumstances))
                 continue
             mistake = error
         if not logs or may_pass(mistake):
@@ -61,7 +68,7 @@ def ingest_changes(run: JobRun[TrainingJob], found: Survey) -> Ingested:
         )  # raising would lose the bad files
 
     if (idle := _why_idle(run, found, draft)) is not None:
-        return Ingested(None, RunLog.sum([*logs, idle]))
+        return Ingested(None, RunLog.sum([*logs, idle, RunLog(warnings=changes.notes)]))
     return Ingested(draft, RunLog.sum(logs))
 
 
@@ -98,15 +105,36 @@ def report_current(run: JobRun[TrainingJob]) -> RunLog:
     return RunLog(results=[f"Wrote {shown(path)}."])
 
 
-def _plan(run: JobRun[TrainingJob], found: Survey, tallies: FileTallies, sources: list[Source]) -> Plan:
-    """Reads what the plan needs to know of the sources."""
+def _prepared(
+    run: JobRun[TrainingJob], found: Survey, tallies: FileTallies
+) -> tuple[Survey, Comparer | None]:
     state = found.state
-    changes = Changes(added=sources)
-    if state.current is not None:
-        staying = Changes(removed=found.vanished).kept_of(state.counted)
-        earlier_rows = EarlierRows(tallies, kind_named(state.current.kind).counter(state.current.layout))
-        changes = changes_for(staying, sources, run.job.duplicates, rewritten_means(run.job), earlier_rows)
-        changes = replace(changes, removed=[*changes.removed, *found.vanished])
+    if state.current is None:
+        return found, None
+    counted, comparer = prepare(
+        tallies, state.current, state.counted, [*found.unchanged, *found.candidates], policy_of(run.job)
+    )
+    return replace(found, state=replace(state, counted=counted)), comparer
+
+
+def _changes(
+    run: JobRun[TrainingJob], found: Survey, comparer: Comparer | None, sources: list[Source]
+) -> Changes:
+    """Reads the sources that are not counted as they are."""
+    state = found.state
+    if state.current is None or comparer is None:
+        return Changes(added=sources)
+    if found.edits.to_counting:
+        count = partial(count_afresh_for, comparer.tallies, run.job.settings)
+    else:
+        count = partial(count_for, comparer.tallies, state.current)
+    staying = Changes(removed=found.vanished).kept_of(state.counted)
+    changes = changes_for(staying, sources, count, comparer, policy_of(run.job), state.choices)
+    return replace(changes, removed=[*changes.removed, *found.vanished])
+
+
+def _plan(run: JobRun[TrainingJob], found: Survey, changes: Changes) -> Plan:
+    state = found.state
     kept = {
         file: unchanged_source(file) if found.edits.need_recount else None
         for file in changes.kept_of(state.counted)
@@ -118,8 +146,8 @@ def _carry_out(run: JobRun[TrainingJob], found: Survey, tallies: FileTallies, pl
     current = found.state.current
     folder = run.project.folder
     match plan:
-        case CountAfresh(sources, duplicates):
-            draft = ingest(tallies, run.name, sources, run.job.settings, duplicates, folder)
+        case CountAfresh(sources, policy):
+            draft = ingest(tallies, run.name, sources, run.job.settings, policy, folder)
             return draft if current is None else replace(draft, parent=current.version.number)
         case Revise(changes, new_settings, new_reading):
             assert current is not None

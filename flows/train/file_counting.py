@@ -7,8 +7,12 @@ from functools import partial, reduce
 from itertools import chain, islice
 from typing import Any, NamedTuple
 
+import pyarrow as pa
+
 from ...bayes_core.cells.block import Block
 from ...bayes_core.errors import TallyflowError
+from ...bayes_core.identity.sketch import RowSketch
+from ...bayes_core.kernels.arrays import Hashes
 from ...bayes_core.kernels.running_sum import RunningSum
 from ...storage.database.codec import to_bytes
 from ...storage.formats.progress import unwatched, watcher
@@ -18,14 +22,14 @@ from ...storage.sources.source import Identity, Source
 from ..execution.cluster import map_on, parts_of
 from ..execution.processes import map_in_processes
 from ..kinds.counter import TallyCounter
+from .sketching import RowSketcher
 
 FILES_IN_A_BATCH = 50
 
 
 class FileCount(NamedTuple):
     tally: Any  # its `skipped` includes the wholly empty rows
-    data_rows: int
-    row_order: int  # a checksum
+    sketch: RowSketch
 
 
 class PackedCount(NamedTuple):
@@ -33,10 +37,9 @@ class PackedCount(NamedTuple):
 
     identity: Identity
     tally: bytes
+    sketch: bytes
     rows: int
     skipped: int
-    data_rows: int
-    row_order: int
 
 
 class CountedBatch(NamedTuple):
@@ -59,25 +62,55 @@ def count_files(
 
 def count_file(table: TableReader, counter: TallyCounter[Any]) -> FileCount:
     running = RunningSum(counter.sum)
+    sketches = RunningSum(RowSketch.sum)
+    sketcher = RowSketcher(table, counter.request, counter.roles)
 
-    def count(block: Block, _: object) -> FileCount:
-        tally = counter.count(block, running.merged)
-        return FileCount(tally, len(block.cells), int(counter.order_marks(block).sum()))
+    def count(block: Block, passed: pa.RecordBatch) -> FileCount:
+        tally, rows = counter.count(block, running.merged)
+        return FileCount(tally, sketcher.sketch(block, passed, rows))
 
-    data_rows = 0
-    row_order = 0
     try:
-        for part in table.map(counter.request, count):
+        for part in table.map(sketcher.request, count):
             running.add(part.tally)
-            data_rows += part.data_rows
-            row_order += part.row_order
+            sketches.add(part.sketch)
         tally = running.as_part()
         counter.check_file(tally)
     except SourceError:
         raise
     except TallyflowError as error:
         raise table.error(error.message) from error
-    return FileCount(replace(tally, skipped=tally.skipped + table.empty_rows), data_rows, row_order)
+    return FileCount(replace(tally, skipped=tally.skipped + table.empty_rows), sketches.total())
+
+
+def count_first_rows(table: TableReader, counter: TallyCounter[Any], rows: int) -> FileCount:
+    """Of the first so many rows that count."""
+    running = RunningSum(counter.sum)
+    sketches = RunningSum(RowSketch.sum)
+    sketcher = RowSketcher(table, counter.request, counter.roles)
+    for block, passed in table.map(sketcher.request, lambda *both: both):
+        tally, counted = counter.count(block, None)
+        if len(counted.kept) > rows:
+            end = int(counted.kept[rows])
+            block = Block(block.cells[:end], block.first_row)
+            passed = passed[:end]
+            tally, counted = counter.count(block, None)
+        running.add(tally)
+        sketches.add(sketcher.sketch(block, passed, counted))
+        rows -= len(counted.kept)
+        if rows == 0:
+            break
+    return FileCount(running.total(), sketches.total())
+
+
+def row_hashes_of(table: TableReader, counter: TallyCounter[Any]) -> Iterator[Hashes]:
+    """Of the rows that count, block by block."""
+    sketcher = RowSketcher(table, counter.request, counter.roles)
+
+    def hashes(block: Block, passed: pa.RecordBatch) -> Hashes:
+        _, rows = counter.count(block, None)
+        return sketcher.hashes(block, passed, rows)
+
+    return table.map(sketcher.request, hashes)
 
 
 def _count_small(
@@ -118,7 +151,7 @@ def _count_singly(
 
     def joined(first: FileCount, second: FileCount) -> FileCount:
         tally = counter.sum([first.tally, second.tally])
-        return FileCount(tally, first.data_rows + second.data_rows, first.row_order + second.row_order)
+        return FileCount(tally, RowSketch.sum([first.sketch, second.sketch]))
 
     for table, own_parts in zip(tables, parts, strict=True):
         with table.source.being_read():
@@ -128,6 +161,4 @@ def _count_singly(
 
 def _packed(source: Source, count: FileCount) -> PackedCount:
     tally = count.tally
-    return PackedCount(
-        source.identity, to_bytes(tally), tally.rows, tally.skipped, count.data_rows, count.row_order
-    )
+    return PackedCount(source.identity, to_bytes(tally), to_bytes(count.sketch), tally.rows, tally.skipped)

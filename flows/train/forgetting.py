@@ -1,13 +1,14 @@
 """`forget`: a person takes files out of a model, and may erase every trace of them."""
 
 from collections.abc import Sequence
+from typing import Any
 
 from sqlalchemy import Connection
 
 from ...bayes_core.errors import TallyflowError
+from ...bayes_core.identity.overlap import have_same_rows
 from ...bayes_core.messages import Choice, Note, Setting, suggestion
-from ...configs.reading import ReadOptions
-from ...storage.database.choices import record_choice
+from ...storage.database.choices import record_forgotten
 from ...storage.database.database import Database
 from ...storage.database.removal import (
     delete_mentions,
@@ -18,14 +19,21 @@ from ...storage.database.removal import (
 )
 from ...storage.database.versions import CURRENT, Version, aliases_of, all_files, files_of, history
 from ...storage.sources.counted_file import CountedFile
+from ...storage.sources.errors import SourceError
+from ...storage.sources.finding import source_at
 from ...storage.sources.identity import files_named
-from ..versions.stored import load_current, locked
+from ...storage.sources.locations import located, path_of
+from ..kinds.registry import kind_named
+from ..versions.stored import StoredModel, load_current, locked
 from .changes import Changes
+from .comparing import Comparer
+from .erasure_reach import Reach, reach_of
 from .file_tallies import FileTallies
 from .fit import fit
-from .ingest import revise
+from .ingest import count_for, revise
 from .persist import persist
 from .training import TrainingResult
+from .unsketched import sketch_those_present
 
 
 def forget(database: Database, name: str, patterns: Sequence[str], erase: bool = False) -> TrainingResult:
@@ -37,23 +45,28 @@ def forget(database: Database, name: str, patterns: Sequence[str], erase: bool =
     with locked(database, name):
         model, counted = load_current(database, name)
         model_id = model.version.model_id
+        tallies = FileTallies(database, name, model.version.reading)
         with database.reading() as connection:
             (latest,) = history(connection, name, last=1)  # it may hold a file that a gate is holding back
             known = all_files(connection, model_id) if erase else counted + files_of(connection, latest)
             is_resumed = erase and is_unfinished(connection, name, "erase")
-            if is_resumed:  # its files are in no version any more, and only the scrubbing is left
-                patterns = [pattern for pattern in patterns if files_named(pattern, known)]
-            chosen = _chosen(known, patterns, name)
-            doomed = versions_holding(connection, model_id, chosen) if erase else set()
+        comparer = Comparer(tallies, kind_named(model.kind).counter(model.layout))
+        # The files of an erasure that was cut short are in no version any more, and only the scrubbing is left.
+        chosen = _chosen(known, patterns, model, comparer, may_be_none=is_resumed)
+        sketch_those_present(counted if erase else list(chosen), comparer)
+        reach = reach_of(chosen, known, counted, comparer) if erase else Reach(chosen, set(), [])
+        sketches = {file: comparer.sketch(file) for file in reach.taken_out}
+        with database.reading() as connection:
+            doomed = (
+                versions_holding(connection, model_id, reach.taken_out | reach.tainted) if erase else set()
+            )
             _refuse_aliased(name, aliases_of(connection, model_id), doomed)
 
         notes: list[Note] = ["Finished an erasure that had been cut short."] if is_resumed else []
         draft = None
         fitted = None
-        if removed := [file for file in counted if file in chosen]:
-            draft = revise(
-                FileTallies(database, name, ReadOptions()), model, counted, Changes(removed=removed)
-            )
+        if removed := [file for file in counted if file in reach.taken_out]:
+            draft = revise(tallies, model, counted, Changes(removed=removed))
             fitted = fit(draft)
         elif not erase:
             notes.append("It is not in the current version, and pipelines will leave it out.")
@@ -61,23 +74,48 @@ def forget(database: Database, name: str, patterns: Sequence[str], erase: bool =
         with database.writing() as connection:
             if draft is not None and fitted is not None:
                 model = persist(connection, draft, fitted, "forget")
-            record_choice(connection, model_id, chosen, [], pins=False)
+            record_forgotten(connection, model_id, sketches, is_erased=erase)
             if erase and chosen:
-                notes += _erase(connection, model.version, chosen, doomed)
+                notes += _erase(connection, model.version, reach.taken_out, doomed)
     if erase:
         database.scrub()
-    return TrainingResult(model, notes, fitted)
+    return TrainingResult(model, [*notes, *reach.notes], fitted)
 
 
-def _chosen(files: Sequence[CountedFile], patterns: Sequence[str], name: str) -> set[CountedFile]:
+def _chosen(
+    files: Sequence[CountedFile],
+    patterns: Sequence[str],
+    model: StoredModel[Any],
+    comparer: Comparer,
+    may_be_none: bool,
+) -> set[CountedFile]:
     chosen = set()
     for pattern in patterns:
-        found = files_named(pattern, files)
-        if not found:
+        found = files_named(pattern, files) or _with_rows_of(pattern, files, model, comparer)
+        if not found and not may_be_none:
             hint = suggestion(pattern, [file.shown for file in files])
-            raise TallyflowError(f"{name!r} has not counted {pattern}. {hint}")
+            raise TallyflowError(f"{model.version.model!r} has not counted {pattern}. {hint}")
         chosen.update(found)
     return chosen
+
+
+def _with_rows_of(
+    pattern: str, files: Sequence[CountedFile], model: StoredModel[Any], comparer: Comparer
+) -> list[CountedFile]:
+    """A file may also be named by a twin that was compressed or converted from it."""
+    source = source_at(str(located(path_of(pattern))))
+    if source is None:
+        return []
+    try:
+        (twin,) = count_for(comparer.tallies, model, [source])
+    except SourceError:
+        return []
+    overlapping = comparer.overlaps(files, [twin])[twin]
+    found = [file for file in overlapping if have_same_rows(comparer.sketch(file), comparer.sketch(twin))]
+    with comparer.tallies.database.reading() as connection:
+        repeats = set(found).intersection(files_of(connection, model.version))
+    is_ambiguous = len(repeats) > 1 and not comparer.sketch(twin).is_distinctive
+    return [] if is_ambiguous else found
 
 
 def _refuse_aliased(name: str, aliases: dict[str, int], doomed: set[int]) -> None:

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -11,6 +10,7 @@ from ...bayes_core.errors import TallyflowError
 from ...bayes_core.messages import Note
 from ...bayes_core.settings.base import ModelSettings
 from ...configs.reading import ReadOptions
+from ...storage.database.choices import Trace
 from ...storage.database.database import Database
 from ...storage.database.saving import check_kind
 from ...storage.database.versions import Version, history
@@ -22,9 +22,12 @@ from ..kinds.kind import FitSurroundings, Fitter, ModelKind
 from ..kinds.registry import kind_named
 from ..versions.stored import StoredModel
 from ..versions.summed import summed_tally
-from .changes import Changes, Duplicates, without_copies
+from .changes import Changes, changes_for
+from .comparing import Comparer
 from .file_tallies import FileTallies
-from .spool import TallySpool
+from .policy import Policy
+from .preparing import choices_of
+from .spool import Spool
 
 _FILES_TO_TELL_DECIMALS_BY = 3
 _MOST_READING_NOTES = 10
@@ -41,10 +44,12 @@ class Draft:
     files: Sequence[CountedFile]
     tally: AnyTally  # summed over the files
     fitter: Fitter[Any]
-    new_tallies: TallySpool
+    new_tallies: Spool
+    new_sketches: Spool
     sources: Sequence[Source] = ()  # those that were looked at
     parent: int | None = None
     notes: Sequence[Note] = ()
+    put_back: Sequence[Trace] = ()
 
 
 def ingest(
@@ -52,16 +57,28 @@ def ingest(
     name: str,
     sources: Sequence[Source],
     settings: ModelSettings,
-    duplicates: Duplicates,
+    policy: Policy | None,
     folder: Path = Path(),
 ) -> Draft:
-    """Exactly these sources, under a layout that is settled afresh. The settings' files are relative to `folder`."""
+    """Exactly these sources, under a layout that is settled afresh. The settings' files are relative to `folder`.
+
+    With no policy, overlaps among the sources were settled before.
+    """
     kind = kind_named(settings.model_kind)
     earlier = _latest_version(tallies.database, name, settings)
     wanted = kind.named_columns(settings)
-    originals = without_copies(sources, [], duplicates, partial(tallies.has_rows, wanted=wanted))
-    tables = [tallies.table(source, wanted) for source in originals.added]
+    tables = [tallies.table(source, wanted) for source in sources]
     layout, summed = kind.count_afresh(settings, tables, tallies, earlier)
+    changes = Changes(added=sources)
+    if policy is not None:
+        comparer = Comparer(tallies, kind.counter(layout))
+        choices = choices_of(tallies.database, name)
+        changes = changes_for([], sources, lambda _: summed.files, comparer, policy, choices)
+    if not changes.added:
+        raise TallyflowError("No file is left to count. ", *changes.notes[:1])
+    if len(changes.added) < len(sources):
+        tables = [tallies.table(source, wanted) for source in changes.added]
+        layout, summed = kind.count_afresh(settings, tables, tallies, earlier)
     if not any(file.row_count + file.skipped_rows for file in summed.files):
         raise tables[0].error("it has a header, but no rows.")
 
@@ -73,10 +90,39 @@ def ingest(
     fitter = kind.fitter(
         layout, settings, FitSurroundings(tallies.database, name, reading, folder, inherited=None)
     )
-    notes = [*originals.notes, *_notes(kind, layout, tables, summed.tally)]
+    notes = [*changes.notes, *_notes(kind, layout, tables, summed.tally)]
     return Draft(
-        name, settings, reading, summed.files, summed.tally, fitter, tallies.spool, sources, notes=notes
+        name,
+        settings,
+        reading,
+        summed.files,
+        summed.tally,
+        fitter,
+        tallies.spool,
+        tallies.sketch_spool,
+        changes.added,
+        None,
+        notes,
+        changes.put_back,
     )
+
+
+def count_for(tallies: FileTallies, parent: StoredModel[Any], sources: Sequence[Source]) -> list[CountedFile]:
+    """Under the parent's layout."""
+    kind = kind_named(parent.kind)
+    for source in sources:
+        kind.require_columns(parent.layout, tallies.table(source, parent.layout.read))
+    return tallies.add_up(kind.counter(parent.layout), sources).files
+
+
+def count_afresh_for(
+    tallies: FileTallies, settings: ModelSettings, sources: Sequence[Source]
+) -> list[CountedFile]:
+    """Under a layout of their own, where the parent's is about to go."""
+    kind = kind_named(settings.model_kind)
+    tables = [tallies.table(source, kind.named_columns(settings)) for source in sources]
+    _, summed = kind.count_afresh(settings, tables, tallies, None)
+    return summed.files
 
 
 def revise(
@@ -93,8 +139,6 @@ def revise(
     layout = parent.layout
     kind = kind_named(version.kind)
     tables = [tallies.table(source, layout.read) for source in changes.added]
-    for table in tables:
-        kind.require_columns(layout, table)
     kept = changes.kept_of(counted)
     if changes.removed:
         kept_tallies = (tallies.load(file.tally_key) for file in kept)
@@ -125,9 +169,11 @@ def revise(
         summed.tally,
         fitter,
         tallies.spool,
+        tallies.sketch_spool,
         sources,
         version.number,
         notes,
+        changes.put_back,
     )
 
 

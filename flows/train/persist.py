@@ -4,9 +4,11 @@ from typing import Any
 
 from sqlalchemy import Connection
 
+from ...storage.database.choices import record_put_back
 from ...storage.database.codec import to_bytes
 from ...storage.database.hashes import remember_hashes
 from ...storage.database.saving import add_version, set_alias
+from ...storage.database.sketches import add_sketches
 from ...storage.database.versions import CURRENT, aliases_of
 from ..kinds.kind import Fit
 from ..kinds.registry import kind_named
@@ -26,10 +28,12 @@ def persist(
         settings=draft.settings,
         reading=draft.reading,
         files=draft.files,
-        new_tallies=draft.new_tallies.tallies_of(draft.files),
+        new_tallies=draft.new_tallies.records_of(draft.files),
         summed_tally=to_bytes(draft.tally),
         fitted=to_bytes(fitted.model),
     )
+    add_sketches(connection, version.model_id, draft.new_sketches.records_of(draft.files))
+    record_put_back(connection, version.model_id, draft.put_back)
     fitted.add_rows(connection, version.id)
     if CURRENT not in aliases_of(connection, version.model_id):
         set_alias(connection, version, CURRENT)

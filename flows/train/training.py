@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
 from ...bayes_core.messages import Note
@@ -11,16 +12,17 @@ from ...configs.reading import ReadOptions
 from ...storage.database.choices import record_choice
 from ...storage.database.database import Database
 from ...storage.database.versions import CURRENT
+from ...storage.sources.source import Source
 from ..execution.inputs import find_inputs
 from ..kinds.kind import Fit
-from ..kinds.registry import kind_named
 from ..versions.stored import StoredModel, has_model, load_current, locked
-from .changes import Duplicates, Rewritten, changes_for
-from .earlier_rows import EarlierRows
+from .changes import changes_for
 from .file_tallies import FileTallies
 from .fit import fit
-from .ingest import Draft, ingest, revise
+from .ingest import Draft, count_for, ingest, revise
 from .persist import persist
+from .policy import Duplicates, Policy, Rewritten
+from .preparing import choices_of, prepare
 
 
 @dataclass(frozen=True)
@@ -42,13 +44,18 @@ def train(
     options: ReadOptions,
     duplicates: Duplicates = None,
     alias: str = CURRENT,
+    restore: bool = False,
 ) -> TrainingResult:
     """A version of exactly these sources."""
     check_alias(alias)
     check_name(name)
-    sources, _ = find_inputs(database, patterns, options.scheduler, is_for_training=True)
-    draft = ingest(FileTallies(database, name, options), name, sources, settings, duplicates)
-    return store_afresh(database, draft, fit(draft), alias)
+    sources, left_out = find_inputs(
+        database, patterns, options.scheduler, is_for_training=True, starts_afresh=True
+    )
+    draft = ingest(
+        FileTallies(database, name, options), name, sources, settings, Policy(duplicates, restore=restore)
+    )
+    return _with_notes(left_out, store_afresh(database, draft, fit(draft), alias))
 
 
 def store_afresh(database: Database, draft: Draft, fitted: Fit, alias: str) -> TrainingResult:
@@ -65,32 +72,45 @@ def update(
     duplicates: Duplicates = None,
     rewritten: Rewritten = None,
     first_settings: ModelSettings | None = None,
+    restore: bool = False,
 ) -> TrainingResult:
     """The current version and these sources. With `first_settings`, a model that does not exist is started."""
-    sources, _ = find_inputs(database, patterns, options.scheduler, is_for_training=True)
+    sources, left_out = find_inputs(database, patterns, options.scheduler, is_for_training=True)
+    policy = Policy(duplicates, rewritten, restore=restore)
     if first_settings is None:
         database.require()
     with locked(database, name):
         if first_settings is not None and not has_model(database, name):
             tallies = FileTallies(database, check_name(name), options)
-            draft = ingest(tallies, name, sources, first_settings, duplicates)
-            return _store_afresh(database, draft, fit(draft), CURRENT)
+            draft = ingest(tallies, name, sources, first_settings, policy)
+            return _with_notes(left_out, _store_afresh(database, draft, fit(draft), CURRENT))
+        return _with_notes(left_out, _add_to_current(database, name, sources, options, policy))
 
-        parent, counted = load_current(database, name)
-        tallies = FileTallies(database, name, parent.reading_with(options))
-        earlier_rows = EarlierRows(tallies, kind_named(parent.kind).counter(parent.layout))
-        changes = changes_for(counted, sources, duplicates, rewritten, earlier_rows)
-        if not changes.removed and not any(map(earlier_rows.has_rows, changes.added)):
-            return TrainingResult(parent, changes.notes)
-        if changes.already_counted:
-            note = f"{len(changes.already_counted):,} file(s) were already counted."
-            changes = replace(changes, notes=[*changes.notes, note])
-        draft = revise(tallies, parent, counted, changes)
-        fitted = fit(draft)
-        with database.writing() as connection:
-            model = persist(connection, draft, fitted, "update")
-            record_choice(connection, model.version.model_id, counted, draft.files, pins=True)
+
+def _add_to_current(
+    database: Database, name: str, sources: Sequence[Source], options: ReadOptions, policy: Policy
+) -> TrainingResult:
+    parent, counted = load_current(database, name)
+    tallies = FileTallies(database, name, parent.reading_with(options))
+    counted, comparer = prepare(tallies, parent, counted, sources, policy)
+    count = partial(count_for, tallies, parent)
+    changes = changes_for(counted, sources, count, comparer, policy, choices_of(database, name))
+    if not changes.removed and not any(file.row_count + file.skipped_rows for file in count(changes.added)):
+        return TrainingResult(parent, changes.notes)
+    if changes.already_counted:
+        note = f"{len(changes.already_counted):,} file(s) were already counted."
+        changes = replace(changes, notes=[*changes.notes, note])
+    draft = revise(tallies, parent, counted, changes)
+    fitted = fit(draft)
+    with database.writing() as connection:
+        model = persist(connection, draft, fitted, "update")
+        kept = changes.kept_of(counted)  # a file that gave way to its successor was not turned down
+        record_choice(connection, model.version.model_id, kept, draft.files, pins=True)
     return TrainingResult(model, [*draft.notes, *fitted.notes], fitted)
+
+
+def _with_notes(notes: Sequence[Note], result: TrainingResult) -> TrainingResult:
+    return replace(result, notes=[*notes, *result.notes])
 
 
 def _store_afresh(database: Database, draft: Draft, fitted: Fit, alias: str) -> TrainingResult:

@@ -8,16 +8,19 @@
 """
 
 import hashlib
-from collections.abc import Collection, Iterable
-from dataclasses import dataclass
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Mapping
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import NamedTuple
 
 from sqlalchemy import Connection, delete, select
 
+from ...bayes_core.identity.sketch import RowSketch
 from ..sources.counted_file import CountedFile
 from ..sources.source import Source
 from . import schema
+from .codec import from_bytes, to_bytes
 from .saving import upsert
 
 
@@ -30,13 +33,26 @@ class Trace(NamedTuple):
 
     @classmethod
     def of(cls, file: CountedFile) -> "Trace":
-        return cls(_digest(file.location), _digest(file.content_key), file.size)
+        return cls(decision_digest(file.location), decision_digest(file.content_key), file.size)
+
+
+class Remains(NamedTuple):
+    """What else is kept of a forgotten file, to know its rows in other bytes. It holds no cell and no id's hash."""
+
+    name_digest: str
+    sketch: RowSketch
+
+    @classmethod
+    def of(cls, file: CountedFile, sketch: RowSketch) -> "Remains":
+        return cls(name_digest(file), replace(sketch, keys=None))
 
 
 @dataclass(frozen=True)
 class Choices:
     pinned: frozenset[Trace] = frozenset()
     taken_out: frozenset[Trace] = frozenset()
+    erased: frozenset[Trace] = frozenset()  # of those taken out
+    remains: Mapping[Trace, Remains] = field(default_factory=dict)
 
     @classmethod
     def of(cls, pinned: Iterable[CountedFile] = (), taken_out: Iterable[CountedFile] = ()) -> "Choices":
@@ -46,32 +62,80 @@ class Choices:
         """Whether a person put it in, so that it stays even if it vanishes."""
         return Trace.of(file) in self.pinned
 
+    def traces_of(self, holder: Source | CountedFile) -> list[Trace]:
+        """Those of its content that a person took out. A source is read only if anything was taken out."""
+        return (
+            self._taken_out_by_content.get(decision_digest(holder.content_key), []) if self.taken_out else []
+        )
+
     def rejects(self, source: Source) -> bool:
-        """Whether it is content that a person took out. It is read only if anything was taken out."""
-        return bool(self.taken_out) and _digest(source.content_key) in self._contents_taken_out
+        """Whether its bytes alone show that a person took it out. Another day's file may have the same few rows."""
+        return any(
+            trace.path_digest == decision_digest(source.location)
+            or trace not in self.remains
+            or self.remains[trace].sketch.is_distinctive
+            for trace in self.traces_of(source)
+        )
 
     def rejects_start_of(self, source: Source) -> bool:
         """Whether it has grown from content that a person took out at this location."""
-        path_digest = _digest(source.location)
+        path_digest = decision_digest(source.location)
         return any(
             trace.path_digest == path_digest
             and trace.size < source.size
-            and _digest(source.key_of_first(trace.size)) == trace.content_digest
+            and (trace not in self.erased or trace not in self.remains)  # or its rows will have it refused
+            and decision_digest(source.key_of_first(trace.size)) == trace.content_digest
             for trace in self.taken_out
         )
 
     @cached_property
-    def _contents_taken_out(self) -> set[str]:
-        return {trace.content_digest for trace in self.taken_out}
+    def _taken_out_by_content(self) -> dict[str, list[Trace]]:
+        traces = defaultdict(list)
+        for trace in self.taken_out:
+            traces[trace.content_digest].append(trace)
+        return dict(traces)
+
+
+def name_digest(file: CountedFile) -> str:
+    return decision_digest(f"{file.partition}/{file.bare_name}")
 
 
 def load_choices(connection: Connection, model_id: int) -> Choices:
-    rows = connection.execute(select(schema.decision).where(schema.decision.c.model_id == model_id))
-    pinned, taken_out = set(), set()
-    for row in rows:
-        traces = pinned if row.is_wanted else taken_out
-        traces.add(Trace(row.path_digest, row.content_digest, row.size))
-    return Choices(pinned=frozenset(pinned), taken_out=frozenset(taken_out))
+    pinned = set()
+    taken_out = set()
+    erased = set()
+    remains = {}
+    for row in connection.execute(select(schema.decision).where(schema.decision.c.model_id == model_id)):
+        trace = Trace(row.path_digest, row.content_digest, row.size)
+        (pinned if row.is_wanted else taken_out).add(trace)
+        if row.is_erased:
+            erased.add(trace)
+        if row.sketch is not None:
+            remains[trace] = Remains(*from_bytes(row.sketch))
+    return Choices(frozenset(pinned), frozenset(taken_out), frozenset(erased), remains)
+
+
+def record_forgotten(
+    connection: Connection, model_id: int, files: Mapping[CountedFile, RowSketch], is_erased: bool
+) -> None:
+    """Each file comes with its sketch, or that of no rows."""
+    rows = {
+        Trace.of(file): {"sketch": to_bytes(Remains.of(file, sketch)) if sketch.rows else None}
+        for file, sketch in files.items()
+    }
+    common = {"model_id": model_id, "is_wanted": False, "is_erased": is_erased}
+    upsert(connection, schema.decision, [common | trace._asdict() | row for trace, row in rows.items()])
+
+
+def record_put_back(connection: Connection, model_id: int, traces: Iterable[Trace]) -> None:
+    decision = schema.decision.c
+    for trace in traces:
+        is_same = (decision.path_digest == trace.path_digest) & (
+            decision.content_digest == trace.content_digest
+        )
+        connection.execute(
+            delete(schema.decision).where(decision.model_id == model_id, ~decision.is_wanted, is_same)
+        )
 
 
 def record_choice(
@@ -103,7 +167,7 @@ def _turned_down(old: Collection[CountedFile], new: Collection[CountedFile]) -> 
 
 def _lift_rejections(connection: Connection, model_id: int, files: Iterable[CountedFile]) -> None:
     decision = schema.decision.c
-    is_rejection = (decision.model_id == model_id) & ~decision.is_wanted
+    is_rejection = (decision.model_id == model_id) & ~decision.is_wanted & decision.is_erased.is_not(True)
     if connection.scalar(select(decision.size).where(is_rejection).limit(1)) is None:
         return  # the usual case, which spares a statement for each file
     for trace in map(Trace.of, files):
@@ -119,5 +183,5 @@ def _store(connection: Connection, model_id: int, files: Iterable[CountedFile], 
     upsert(connection, schema.decision, rows)
 
 
-def _digest(text: str) -> str:
+def decision_digest(text: str) -> str:
     return hashlib.sha256(f"decision:{text}".encode()).hexdigest()

@@ -5,7 +5,6 @@ A SQLite file speaks for all paths. A pipeline file speaks for each of its jobs'
 outside the folder, and shared with other projects.
 """
 
-import hashlib
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from pathlib import Path
@@ -14,6 +13,7 @@ from typing import Any, NamedTuple
 from sqlalchemy import ColumnElement, Connection, Table, bindparam, delete, select, true, update
 
 from . import schema
+from .choices import decision_digest
 from .database import Database
 from .moves import Move, earlier_folder, new_locations
 from .runs import unpublished_runs, withdraw_runs
@@ -154,7 +154,7 @@ def _rewrite_decisions(connection: Connection, moved: Mapping[str, str], owner: 
     """A decision has only the digest of its path. That of an erased file is found among its neighbours."""
     is_owners = _is_owners_model(schema.decision, owner)
     pairs = [*moved.items(), *_neighbours(moved)]
-    digests = {_decision_digest(old): _decision_digest(new) for old, new in pairs}
+    digests = {decision_digest(old): decision_digest(new) for old, new in pairs}
     _rewrite(connection, _PathColumns(schema.decision, ("path_digest",), is_owners), digests)
 
 
@@ -164,7 +164,3 @@ def _neighbours(moved: Mapping[str, str]) -> Iterator[tuple[str, str]]:
         with suppress(OSError):
             for path in move.new.iterdir():
                 yield str(move.origin(path)), str(path)
-
-
-def _decision_digest(location: str) -> str:
-    return hashlib.sha256(f"decision:{location}".encode()).hexdigest()

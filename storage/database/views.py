@@ -123,7 +123,7 @@ VIEWS = (
         _VERSION
         | _COLUMN
         | {
-            "kind": ("c.kind", "`category`, `number` or `text`, or why it is left out."),
+            "kind": ("c.kind", "`category`, `hashed`, `number` or `text`, or why it is left out."),
             "reason": ("c.reason", "Why it is of that kind."),
             "distinct_values": ("c.distinct_values", "Its values or words; NULL for other kinds."),
             "evidence_bits": ("c.evidence_bits", "The evidence that it carries, in bits a row."),
@@ -270,7 +270,7 @@ VIEWS = (
             "seconds": ("r.seconds", "How long it took."),
             "superseded_by": (
                 "r.superseded_by",
-                "The run that scored the same input again after it changed.",
+                "The run that scored all the same rows again.",
             ),
         },
         "tf_run r WHERE r.draft_path IS NULL",

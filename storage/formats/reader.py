@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable, Collection, Generator, Iterator, Sequence
-from contextlib import closing
+from contextlib import closing, suppress
 from copy import copy
 from dataclasses import dataclass
 from typing import TypeVar
@@ -109,6 +109,12 @@ class TableReader:
             yield from ordered_map(on_block, self._raw_blocks(request))
         except CellError as error:
             raise self._located(error) from error
+
+    def plain(self, name: str, cells: pa.Array) -> pa.Array:
+        """A passed column as values. One whose notation is unclear stays as it is, since no model needs it."""
+        with suppress(SourceError):
+            cells = self._format.as_values(name, cells)
+        return without_marks(cells, self.options.missing)
 
     def head(self, request: ColumnRequest) -> Block | None:
         """The values of the first few rows, or None if there are no rows."""

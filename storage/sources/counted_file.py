@@ -44,6 +44,20 @@ class CountedFile:
         """The same counts, for a source that has this content at its own location."""
         return replace(self, path=source.location, written=source.written)
 
+    def was_rewritten_as(self, source: Source) -> bool:
+        """Whether the source, which is at its location, is known to have been written since."""
+        return self.knows_when_written and self.written != source.written
+
+    @property
+    def knows_when_written(self) -> bool:
+        """Not if it was counted under format 0001, or its folder has moved since."""
+        return self.written is not None and self.written.startswith(f"{self.location}@")
+
+    @property
+    def bare_name(self) -> str:
+        """What stays of its name when it is compressed, converted or rotated."""
+        return self.location.rpartition("/")[2].partition(".")[0]
+
     @property
     def location(self) -> str:
         return self.path

@@ -4,7 +4,6 @@ Working out a content key reads the whole source, so each function first tries w
 Those that say "reads nothing" never work one out.
 
     has_content_of, grew_from, same_partition   one source against one counted file
-    rows_key, possible_copies                   finding copies among many
     ContentFilter                               which sources could be among many counted files
     is_present, unchanged_source                what became of a counted file
     files_named                                 which counted files a person means
@@ -12,7 +11,6 @@ Those that say "reads nothing" never work one out.
     largest_first
 """
 
-from collections import Counter
 from collections.abc import Collection, Hashable, Iterable, Sequence
 
 from .counted_file import CountedFile
@@ -37,17 +35,6 @@ def grew_from(source: Source, file: CountedFile) -> bool:
 def same_partition(source: Source, file: CountedFile) -> bool:
     """Reads nothing."""
     return _partition_key(source) == _partition_key(file)
-
-
-def rows_key(holder: Source | CountedFile) -> Hashable:
-    """Equal for copies of the same rows. The same content in two partitions is different rows."""
-    return holder.content_key, _partition_key(holder)
-
-
-def possible_copies(sources: Sequence[Source], files: Iterable[CountedFile]) -> set[Source]:
-    """The sources that could have the content of another of them, or of a file. Reads nothing."""
-    sizes = Counter(holder.size for holder in (*files, *sources))
-    return {source for source in sources if sizes[source.size] > 1}
 
 
 class ContentFilter:

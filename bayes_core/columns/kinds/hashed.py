@@ -18,6 +18,7 @@ from .identifier import ends_in_id
 class HashedKind(CategoryKind):
     name = "hashed"
     setting = None
+    disguises_values = True
 
     def claim(self, name: str, profile: Profile) -> Claim | None:
         if reason := why_personal(name, profile):

@@ -56,6 +56,10 @@ def ends_in_id(name: str) -> bool:
     return bool(_ID_NAME.search(name))
 
 
+def is_named_as_index(name: str) -> bool:
+    return bool(_INDEX_NAME.fullmatch(name))
+
+
 def is_named_as_id(name: str) -> bool:
     return ends_in_id(name) or bool(_ENTITY_NAME.fullmatch(name))
 

@@ -5,9 +5,12 @@ from dataclasses import asdict
 
 import pyarrow as pa
 
-from ....bayes_core.cells.block import Block
+from ....bayes_core.cells.block import Block, KeptRows
+from ....bayes_core.columns.kinds.hashed import HASHED
+from ....bayes_core.columns.kinds.identifier import IDENTIFIER
 from ....bayes_core.columns.layout import Layout
-from ....bayes_core.tally.counting import count_block
+from ....bayes_core.identity.sketching import RowRoles
+from ....bayes_core.tally.counting import count_rows
 from ....bayes_core.tally.tally import Tally
 from ....storage.formats.reader import ColumnRequest
 from ..counter import TallyCounter
@@ -18,11 +21,11 @@ class ClassifierCounter(TallyCounter[Tally]):
         self._layout = layout
         self.request = request_for(layout, layout.read)
         self.required = layout.required
-        self.outcome_column = layout.target
+        self.roles = roles_in(layout)
         self.meaning = asdict(layout) | {"columns": sorted(layout.kinds.items())}
 
-    def count(self, block: Block, so_far: Tally | None) -> Tally:
-        return count_block(block, self._layout, so_far)
+    def count(self, block: Block, so_far: Tally | None) -> tuple[Tally, KeptRows]:
+        return count_rows(block, self._layout, so_far)
 
     def sum(self, parts: Sequence[Tally]) -> Tally:
         return Tally.sum(parts, self._layout)
@@ -32,6 +35,12 @@ class ClassifierCounter(TallyCounter[Tally]):
 
     def spellings(self, tally: Tally) -> dict[str, pa.Array]:
         return {self._layout.target: tally.labels.spellings} | tally.spellings(self._layout)
+
+
+def roles_in(layout: Layout) -> RowRoles:
+    """A table of counts has one row for each combination of its other columns."""
+    groups = () if layout.count_column is None else (layout.target, *layout.modelled)
+    return RowRoles([*layout.names(IDENTIFIER), *layout.names(HASHED)], groups)
 
 
 def request_for(

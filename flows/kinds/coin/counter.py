@@ -5,9 +5,10 @@ from dataclasses import asdict
 
 import pyarrow as pa
 
-from ....bayes_core.cells.block import Block
-from ....bayes_core.coin.tally import CoinLayout, CoinTally, count_flips
+from ....bayes_core.cells.block import Block, KeptRows
+from ....bayes_core.coin.tally import CoinLayout, CoinTally, count_flipped_rows
 from ....bayes_core.columns.spelling_tally import weighted_checksum
+from ....bayes_core.identity.sketching import RowRoles
 from ....storage.formats.reader import ColumnRequest
 from ..counter import TallyCounter
 
@@ -17,11 +18,11 @@ class CoinCounter(TallyCounter[CoinTally]):
         self._layout = layout
         self.request = ColumnRequest(layout.read, coded={*layout.by, layout.outcome or ""})
         self.required = layout.required
-        self.outcome_column = str(layout.outcome or layout.successes)
+        self.roles = RowRoles(groups=layout.by)
         self.meaning = asdict(layout)
 
-    def count(self, block: Block, so_far: CoinTally | None) -> CoinTally:
-        return count_flips(block, self._layout)
+    def count(self, block: Block, so_far: CoinTally | None) -> tuple[CoinTally, KeptRows]:
+        return count_flipped_rows(block, self._layout)
 
     def sum(self, parts: Sequence[CoinTally]) -> CoinTally:
         return CoinTally.sum(parts, self._layout)

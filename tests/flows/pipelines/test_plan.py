@@ -7,6 +7,7 @@ from tallyflow.configs.pipeline import ClassifierJob, CoinJob
 from tallyflow.flows.pipelines.edits import edits_of
 from tallyflow.flows.pipelines.plan import CountAfresh, Revise, files_to_drop, plan_run
 from tallyflow.flows.train.changes import Changes
+from tallyflow.flows.train.policy import Policy
 from tallyflow.storage.database.choices import Choices
 from tallyflow.storage.sources.counted_file import CountedFile
 
@@ -30,7 +31,9 @@ def plan(job, last_applied=None, changes=Changes(), old_source=OLD_SOURCE, curre
 def test_a_first_run_counts_all_that_it_finds():
     job = classifier(duplicates="skip")
     edits = edits_of(job, (), None, None)
-    assert plan_run(job, edits, None, {}, Changes(added=[NEW_SOURCE])) == CountAfresh([NEW_SOURCE], "skip")
+    assert plan_run(job, edits, None, {}, Changes(added=[NEW_SOURCE])) == CountAfresh(
+        [NEW_SOURCE], Policy("skip", is_unattended=True)
+    )
     assert plan_run(job, edits, None, {}, Changes()) is None
 
 
@@ -50,7 +53,7 @@ def test_an_edit_to_fitting_needs_no_file():
 
 def test_an_edit_to_counting_counts_every_file_again():
     afresh = plan(classifier(ignore="x"), classifier(), Changes(added=[NEW_SOURCE]))
-    assert afresh == CountAfresh([OLD_SOURCE, NEW_SOURCE], "count")
+    assert afresh == CountAfresh([OLD_SOURCE, NEW_SOURCE], policy=None)
 
 
 def test_an_edit_to_counting_is_refused_when_a_file_is_gone():

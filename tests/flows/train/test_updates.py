@@ -151,7 +151,7 @@ def test_the_same_rows_are_known_in_other_bytes(tf, flags):
     pq.write_table(table[:110], "a.parquet")
     assert tf.json("update", "m", "a.parquet")["rows"] == 110
     Path("a.parquet").unlink()
-    assert "--duplicates" in tf.error("update", "m", write_csv("renamed.csv", table[:110]))
+    assert tf.json("update", "m", write_csv("renamed.csv", table[:110]))["rows"] == 110
     assert tf.json("update", "m", write_csv("renamed.csv", table[:120]))["rows"] == 120
     assert (
         tf.json("update", "m", write("renamed.csv", Path("renamed.csv").read_bytes().replace(b"\r", b"")))[

@@ -52,8 +52,6 @@ def test_content_is_compared_only_where_sizes_allow():
     file = counted("a.csv", "x\n1\n")
     copy, other, grown = source("b.csv", "x\n1\n"), source("c.csv", "x\n2\n"), source("d.csv", "x\n1\n2\n")
     sources = [copy, other, grown]
-    assert identity.possible_copies(sources, []) == {copy, other}
-    assert identity.possible_copies([copy, grown], [file]) == {copy}
     assert list(map(identity.ContentFilter([file]).could_match, sources)) == [True, True, False]
     assert identity.largest_first(sources) == [grown, copy, other]
     assert [each.known_identity for each in sources] == [None] * 3
@@ -65,7 +63,6 @@ def test_content_is_compared_only_where_sizes_allow():
 def test_the_same_content_in_another_partition_is_other_rows():
     file = counted("old/day=1/a.csv", "x\n1\n")
     moved, next_day = source("new/day=1/b.csv", "x\n1\n"), source("old/day=2/a.csv", "x\n1\n")
-    assert identity.rows_key(moved) == identity.rows_key(file) != identity.rows_key(next_day)
     assert (identity.same_partition(moved, file), identity.same_partition(next_day, file)) == (True, False)
 
 

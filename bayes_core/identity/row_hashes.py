@@ -1,0 +1,177 @@
+"""Hashes of cells for telling rows apart. Stored sketches hold their sums, so they never change.
+
+A value has one hash whether its file typed it or spelled it, and a missing cell has 0. They are not yet well mixed.
+"""
+
+from collections.abc import Mapping
+from contextlib import suppress
+from zlib import crc32
+
+import numpy as np
+import pyarrow as pa
+
+from ..cells.numbers import MISSING_MARKS, read_numbers
+from ..cells.values import LARGEST_EXACT_INTEGER, Coded, as_text, coded, fold, fold_all, may_be_numbers
+from ..kernels.arrays import Floats, Hashes, Mask, mask, pc, string_bytes, string_lengths, strings
+from ..kernels.hashing import GOLDEN, hash_strings
+
+# A column as it was read, or as counting has parsed it already.
+Cells = pa.Array | Coded | Floats
+
+_MISSING_NUMBER = np.array([np.nan]).view(np.uint64).byteswap()[0]
+_MARK_HASHES = hash_strings(strings(MISSING_MARKS))
+_LONGEST_MARK = max(map(len, MISSING_MARKS))
+_FEW_CELLS = 2048  # so few that each call costs more than its cells do
+_PROBED_CELLS = 256
+_DATE_LENGTH = len("2024-03-01")
+_DATE_DASHES = (4, 7)
+_MOMENT_TYPES = (pa.timestamp("ns"), pa.timestamp("ns", "UTC"), pa.timestamp("us"))
+_DAY = r"\d{4}-(0[1-9]|1[0-2])-(0[1-9]|[12]\d|3[01])"
+_TIME = r"[T ]([01]\d|2[0-3]):[0-5]\d(:[0-5]\d(\.\d{1,9})?)?"
+_MOMENT_SPELLINGS = (f"^{_DAY}({_TIME})?$", rf"^{_DAY}{_TIME}(Z|[+-]\d\d(:?\d\d)?)$")
+_TICKS_A_SECOND = {"s": 1, "ms": 10**3, "us": 10**6, "ns": 10**9}
+_MICROSECONDS_A_SECOND = 10**6
+
+
+def column_hashes(columns: Mapping[str, Cells]) -> dict[str, Hashes]:
+    """Each cell's hash depends on its column's name too, so that a row's is the sum of its cells' in any order."""
+    values = {name: _as_values(cells) for name, cells in columns.items()}
+    texts = {name: cells.spellings if isinstance(cells, Coded) else cells for name, cells in values.items()}
+    texts = {name: cells for name, cells in texts.items() if isinstance(cells, pa.Array)}
+    text_hashes = _hash_each(texts)
+
+    hashes = {}
+    for name, cells in values.items():
+        own = cells if isinstance(cells, np.ndarray) else text_hashes[name]
+        own *= _salt(name)
+        hashes[name] = own.take(cells.codes) if isinstance(cells, Coded) else own
+    return hashes
+
+
+def _salt(name: str) -> np.uint64:
+    """Odd, so that multiplying by it loses no bit."""
+    return np.uint64((crc32(fold(name).encode()) * int(GOLDEN) | 1) % 2**64)
+
+
+def _as_values(cells: Cells) -> Hashes | Coded | pa.Array:
+    """The hashes of typed numbers and moments. All else becomes text, coded if it repeats."""
+    if isinstance(cells, Coded):
+        return cells
+    if isinstance(cells, np.ndarray):
+        return _hash_numbers(cells)
+    kind = cells.type
+    if pa.types.is_date(kind) or pa.types.is_timestamp(kind):
+        return _hash_moments(cells)
+    if pa.types.is_integer(kind) or pa.types.is_float64(kind):
+        numbers = read_numbers(cells)
+        if numbers.texts is None:
+            return _hash_numbers(numbers.values)
+    if pa.types.is_dictionary(kind) or pa.types.is_boolean(kind):
+        return coded(cells)
+    texts = as_text(cells)
+    repeats = len(texts) > _FEW_CELLS and len(pc.unique(texts[:_PROBED_CELLS])) < _PROBED_CELLS // 2
+    return coded(texts) if repeats else texts
+
+
+def _hash_numbers(values: Floats) -> Hashes:
+    bits = (values + 0.0).view(np.uint64)  # minus zero becomes zero
+    bits.byteswap(inplace=True)  # round numbers differ in their high bits, which a product would lose
+    bits -= _MISSING_NUMBER
+    gaps = np.isnan(values)
+    if gaps.any():
+        bits[gaps] = 0
+    return bits
+
+
+def _hash_moments(moments: pa.Array) -> Hashes:
+    """To the microsecond. A date is its midnight, and a moment with a zone is taken in UTC."""
+    if pa.types.is_date(moments.type):
+        moments = moments.cast(pa.timestamp("s"))
+    ticks = moments.cast(pa.int64()).fill_null(0).to_numpy()
+    ticks_a_second = _TICKS_A_SECOND[moments.type.unit]
+    if ticks_a_second > _MICROSECONDS_A_SECOND:
+        microseconds = ticks // (ticks_a_second // _MICROSECONDS_A_SECOND)
+    else:
+        microseconds = ticks * (_MICROSECONDS_A_SECOND // ticks_a_second)
+    hashes = microseconds.view(np.uint64) + GOLDEN
+    if moments.null_count:
+        hashes[mask(moments.is_null())] = 0
+    return hashes
+
+
+def _hash_each(columns: Mapping[str, pa.Array]) -> dict[str, Hashes]:
+    """Short columns are hashed end to end, in one call."""
+    short = {name: texts for name, texts in columns.items() if len(texts) <= _FEW_CELLS}
+    hashes = {name: _hash_texts(texts) for name, texts in columns.items() if name not in short}
+    if short:
+        ends = np.cumsum([len(texts) for texts in short.values()])
+        joined = _hash_texts(pa.concat_arrays(list(short.values())))
+        hashes |= zip(short, np.split(joined, ends[:-1]), strict=True)
+    return hashes
+
+
+def _hash_texts(texts: pa.Array) -> Hashes:
+    texts = pc.utf8_trim_whitespace(texts.fill_null("") if texts.null_count else texts)
+    hashes = np.zeros(len(texts), np.uint64)
+    is_left = string_lengths(texts) > 0
+    may_be_numeric = may_be_numbers(texts)
+    if may_be_numeric.any():
+        is_date = may_be_numeric & _are_shaped_as_dates(texts)
+        for is_tried, hash_some in (
+            (is_date, _hash_spelled_moments),
+            (may_be_numeric & ~is_date, _hash_spelled_numbers),
+        ):
+            if is_tried.any():
+                found = hash_some(_where(texts, is_tried))
+                hashes[is_tried] = found
+                is_left[is_tried] = found == 0
+    if is_left.any():
+        hashes[is_left] = _hash_words(_where(texts, is_left))
+    return hashes
+
+
+def _where(texts: pa.Array, is_wanted: Mask) -> pa.Array:
+    return texts if is_wanted.all() else texts.filter(is_wanted)
+
+
+def _hash_words(words: pa.Array) -> Hashes:
+    hashes = hash_strings(fold_all(words))
+    short = np.flatnonzero(string_lengths(words) <= _LONGEST_MARK)
+    is_mark = mask(pc.is_in(pa.array(hashes[short]), pa.array(_MARK_HASHES)))
+    hashes[short[is_mark]] = 0
+    return hashes
+
+
+def _hash_spelled_numbers(texts: pa.Array) -> Hashes:
+    """0 for a cell that is no number, or one too long for a float to tell from its neighbours."""
+    values = read_numbers(texts).values
+    return _hash_numbers(np.where(np.abs(values) < LARGEST_EXACT_INTEGER, values, np.nan))
+
+
+def _are_shaped_as_dates(texts: pa.Array) -> Mask:
+    offsets, data = string_bytes(texts)
+    is_shaped = string_lengths(texts) >= _DATE_LENGTH
+    if is_shaped.any():
+        for place in _DATE_DASHES:
+            is_shaped &= data.take(offsets[:-1] + place, mode="clip") == ord("-")
+    return is_shaped
+
+
+def _hash_spelled_moments(texts: pa.Array) -> Hashes:
+    """0 for a cell that is not in ISO 8601."""
+    if (hashes := _hash_if_all_moments(texts)) is not None:
+        return hashes
+    hashes = np.zeros(len(texts), np.uint64)
+    for spelling in _MOMENT_SPELLINGS:
+        fits = mask(pc.match_substring_regex(texts, spelling))
+        if fits.any() and (found := _hash_if_all_moments(texts.filter(fits))) is not None:
+            hashes[fits] = found
+    return hashes
+
+
+def _hash_if_all_moments(texts: pa.Array) -> Hashes | None:
+    for kind in _MOMENT_TYPES:
+        with suppress(pa.ArrowInvalid):
+            texts[:1].cast(kind)  # a failing cast is slow, so fail on one cell if we can
+            return _hash_moments(texts.cast(kind))
+    return None

@@ -1,0 +1,50 @@
+"""All that an erasure must cover: the same rows may be counted under other names, and in earlier versions."""
+
+from collections.abc import Collection, Sequence
+from typing import NamedTuple
+
+from ...bayes_core.identity.overlap import have_same_rows
+from ...bayes_core.messages import Note
+from ...storage.sources.counted_file import CountedFile
+from .comparing import Comparer
+
+
+class Reach(NamedTuple):
+    taken_out: set[CountedFile]  # they have no other rows, and must never come back
+    tainted: set[
+        CountedFile
+    ]  # no longer current, and with some of the rows: the versions that counted them go
+    notes: list[Note]
+
+
+def reach_of(
+    chosen: Collection[CountedFile],
+    known: Sequence[CountedFile],
+    current: Sequence[CountedFile],
+    comparer: Comparer,
+) -> Reach:
+    """`known` are the files of all the model's versions."""
+    reach = Reach(set(chosen), set(), [])
+    current_identities = {file.identity for file in current}
+    by_content = {file.content_key: file for file in chosen}
+    others = [file for file in known if file not in reach.taken_out]
+    overlaps = comparer.overlaps(list(chosen), others)
+    for file in others:
+        shared = {other: rows for other, rows in overlaps[file].items() if other in chosen}
+        is_copy = file.content_key in by_content
+        if not (shared or is_copy):
+            continue
+        sketch = comparer.sketch(file)
+        if file.identity not in current_identities:
+            is_twin = is_copy or any(have_same_rows(sketch, comparer.sketch(other)) for other in shared)
+            (reach.taken_out if is_twin else reach.tainted).add(file)
+        elif is_copy and current_identities.isdisjoint(other.identity for other in chosen):
+            reach.taken_out.add(file)  # it was named as it used to be called
+        elif sketch.is_distinctive and (is_copy or any(comparer.holds(other, file) for other in shared)):
+            reach.taken_out.add(file)
+        elif file in current:
+            rows = next(iter(shared.values()), f"{file.row_count:,} row(s)")
+            reach.notes.append(
+                f"{file.shown} stays, and has {rows} like those erased. If they are the same ones, erase it too."
+            )
+    return reach
