@@ -1,5 +1,8 @@
 """How much it proves that two tables have the same rows in the same order."""
 
+from collections.abc import Sequence
+from math import lgamma, log
+
 import numpy as np
 
 from ..kernels.arrays import Hashes, firsts
@@ -47,3 +50,12 @@ def run_from(start: Hashes, rows: Hashes, at_least: int) -> tuple[int, int]:
     length = min(len(start), len(rows) - place)
     differs = start[:length] != rows[place : place + length]
     return place, int(differs.argmax()) if differs.any() else length
+
+
+def arrangement_bits(totals: Sequence[int]) -> float:
+    """What it takes to say which rows had which outcome: the log of the multinomial coefficient.
+
+    >>> round(arrangement_bits([50, 0]), 1), round(arrangement_bits([63, 1]), 1)
+    (0.0, 6.0)
+    """
+    return (lgamma(sum(totals) + 1) - sum(lgamma(total + 1) for total in totals)) / log(2)

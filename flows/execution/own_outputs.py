@@ -33,7 +33,7 @@ def without_outputs(
     """`found` is what the patterns stand for, with its hashes recalled."""
     authorship = Authorship(database)
     files = [source for source in found.sources if isinstance(source, FileSource)]
-    names = {str(located(path_of(pattern, base))) for pattern in patterns}
+    names = {str(located(path_of(pattern, base))) for pattern in patterns} if files else set()
     named = {file for file in files if file.location in names or _output_location(file) in names}
     if use in (InputUse.ADDING, InputUse.COUNTING):
         outputs, lookalikes = _unfit_to_count(database, authorship, files, named)

@@ -60,6 +60,10 @@ class TallyCounter(ABC, Generic[TallyT]):
         """Equal for tallies of the same rows, however their files spelled them."""
 
     @abstractmethod
+    def outcome_totals(self, tally: TallyT) -> Sequence[int]:
+        """How often each outcome was seen."""
+
+    @abstractmethod
     def spellings(self, tally: TallyT) -> dict[str, pa.Array]:
         """Those seen in each column that is matched by spelling."""
 

@@ -117,7 +117,7 @@ def _sorted_by_choices(
         else:
             warnings.append(
                 f"{source.shown} has grown, but still holds rows that a person took out, so none of it "
-                "is added. `tallyflow update` adds it."
+                "is added. `tallyflow update` adds it, unless they were erased."
             )
     results = []
     if rejected:

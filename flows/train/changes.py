@@ -12,6 +12,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import islice
 
+from ...bayes_core.identity.order import arrangement_bits
 from ...bayes_core.identity.overlap import Overlap, have_same_rows, lists_regulars, starts_alike
 from ...bayes_core.messages import Choice, Message, Note
 from ...storage.database.choices import Choices, Trace
@@ -24,6 +25,10 @@ from .taken_out import screen
 from .unsketched import lend_sketches
 
 _MOST_NOTES = 10
+# What the outcomes at the start of a file must hold, to show that it has grown. Unless `history` says that paths
+# are reused, any other new content there is refused, so it is enough that they are not all the same.
+_BITS_OF_GROWTH = 0.9
+_BITS_OF_GROWTH_IF_REUSED = 17  # chance would do it on one day in 130,000
 _MOST_ROTATED = 8  # files in one run. More that are rewritten at once were exported again, not rotated
 
 
@@ -212,13 +217,15 @@ class _Settlement:
         return is_appended or starts_alike(self._comparer.sketch(file), of_earlier)
 
     def _is_no_usual_start(self, file: CountedFile) -> bool:
-        """Too short to prove anything elsewhere, yet a new day's file would hardly start with just these rows."""
+        """Whether a new day's file would hardly start with just these rows, though they prove nothing elsewhere."""
         sketch = self._comparer.sketch(file)
-        return (
-            sketch.is_varied
-            and not lists_regulars(sketch)
-            and (sketch.rows > 1 or not self._policy.accumulates)
-        )
+        is_reused = self._policy.accumulates
+        if is_reused and sketch.rows == 1:
+            return False
+        if sketch.is_varied and not lists_regulars(sketch):
+            return True
+        outcomes = self._comparer.counter.outcome_totals(self._comparer.tallies.load(file.tally_key))
+        return arrangement_bits(outcomes) >= (_BITS_OF_GROWTH_IF_REUSED if is_reused else _BITS_OF_GROWTH)
 
     def _what_overlap_means(self, file: CountedFile, other: CountedFile, rows: Overlap) -> Note:
         named = _named(other, file)

@@ -83,7 +83,6 @@ class Choices:
         return any(
             trace.path_digest == path_digest
             and trace.size < source.size
-            and (trace not in self.erased or trace not in self.remains)  # or its rows will have it refused
             and decision_digest(source.key_of_first(trace.size)) == trace.content_digest
             for trace in self.taken_out
         )

@@ -33,6 +33,9 @@ class ClassifierCounter(TallyCounter[Tally]):
     def fingerprint(self, tally: Tally) -> object:
         return tally.checksums()
 
+    def outcome_totals(self, tally: Tally) -> Sequence[int]:
+        return tally.class_totals.tolist()
+
     def spellings(self, tally: Tally) -> dict[str, pa.Array]:
         return {self._layout.target: tally.labels.spellings} | tally.spellings(self._layout)
 

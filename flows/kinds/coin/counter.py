@@ -35,6 +35,10 @@ class CoinCounter(TallyCounter[CoinTally]):
         ]
         return totals, by_group
 
+    def outcome_totals(self, tally: CoinTally) -> Sequence[int]:
+        totals = [int(tally.successes.sum()), int(tally.undecided.sum())]
+        return [*totals, int(tally.trials.sum()) - sum(totals)]
+
     def spellings(self, tally: CoinTally) -> dict[str, pa.Array]:
         return dict(zip(self._layout.by, tally.spellings, strict=True))
 

@@ -62,7 +62,10 @@ def test_a_bad_training_file(tf, name, content, message):
         ("train no/*.csv --target label --name m", "No file matches"),
         ("train m.csv --target label --name m --alpha 0", "--alpha: must be greater than 0"),
         ("train m.csv --target label --name m --alpha -1", "--alpha: must be greater than 0"),
-        ("train m.csv --target label --name m --method auto --alpha 2", "--smoothing and --alpha need --method plain"),
+        (
+            "train m.csv --target label --name m --method auto --alpha 2",
+            "--smoothing and --alpha need --method plain",
+        ),
         ("train m.csv --target label --name m --ignore color", "Did you mean 'colour'?"),
         (
             "train m.csv --target label --name m --number colour",

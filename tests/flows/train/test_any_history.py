@@ -167,7 +167,7 @@ class Factory(RuleBasedStateMachine):
         twin = name.partition(".")[0] + ".old.csv" + suffix
         self.write(twin, self.remove(name))
         del self.files[twin]
-        self.run()
+        self.run([twin], answer=lambda: {"duplicates": "skip"})
         self.path(twin).unlink()
 
     @rule(is_copied=st.booleans())
