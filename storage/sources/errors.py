@@ -1,4 +1,4 @@
-"""Mistakes in one source, which leave the others usable."""
+"""Mistakes in one source, which leave the others usable, and faults of the store that holds it."""
 
 from pathlib import Path
 
@@ -24,6 +24,29 @@ class SourceError(TallyflowError):
 
 class SourceChangingError(SourceError):
     """Something is still writing the source."""
+
+    @classmethod
+    def during_read(cls, location: str) -> "SourceChangingError":
+        return cls(location, "it changed while it was being read. Try again once it is complete.")
+
+
+class StoreError(TallyflowError):
+    """A remote store failed or refused a request. That says nothing of any file's content."""
+
+    def __init__(self, location: str, reason: str, may_pass: bool) -> None:
+        self.args = (location, reason, may_pass)
+        self.location = location
+        self.reason = reason
+        self.may_pass = may_pass
+
+    @property
+    def message(self) -> Message:
+        advice = "Check the address and the login."
+        if self.may_pass:
+            advice = (
+                "Several tries failed. Try again later, and if it lasts, check the address and the login."
+            )
+        return Message(f"Cannot reach {self.location}: {self.reason}. {advice}")
 
 
 def location_at_fault(error: BaseException) -> str | None:

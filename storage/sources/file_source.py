@@ -3,15 +3,25 @@
 import hashlib
 from collections.abc import Collection, Iterator
 from concurrent.futures import Future
-from contextlib import contextmanager
-from pathlib import Path
+from contextlib import contextmanager, suppress
+from pathlib import Path, PurePath
 from threading import Thread
 from typing import TYPE_CHECKING
 
 from ...bayes_core.errors import TallyflowError
 from ..formats.registry import format_of, read_extension
-from .file_search import files_matching, why_none_match
-from .locations import Partition, is_remote, located, partition_of, path_of, reaching, size_and_stamp
+from .file_search import FileSearch, is_pointer, why_none_match
+from .left_out import LeftOut
+from .locations import (
+    HASH_STAMP,
+    Entry,
+    Partition,
+    is_remote,
+    located,
+    partition_of,
+    path_of,
+    size_and_stamp,
+)
 from .source import Source
 
 if TYPE_CHECKING:
@@ -25,9 +35,14 @@ _HASHED_AT_ONCE = 1 << 22  # bytes
 class FileSource(Source):
     """Its size is in bytes."""
 
-    def __init__(self, path: Path) -> None:
+    def __init__(self, path: Path, listed: tuple[int, str] | None = None) -> None:
+        """`listed` is its size and stamp, if a listing gave them."""
         self.path = located(path)
-        super().__init__(str(self.path), *size_and_stamp(path))
+        self.link: Path | None = None  # by which it was first found, if not by its own name
+        self._name = path.name
+        super().__init__(str(self.path), *(listed or size_and_stamp(path)))
+        if self.stamp.startswith(HASH_STAMP):
+            self._content_key = self.stamp.removeprefix(HASH_STAMP)
 
     @classmethod
     def claims(cls, pattern: str) -> bool:
@@ -35,11 +50,29 @@ class FileSource(Source):
 
     @classmethod
     def find(cls, pattern: str, base: Path, may_be_none: bool) -> list[Source]:
-        with reaching(pattern):
-            paths = list(files_matching(pattern, base))
-            if not paths and not may_be_none:
-                raise TallyflowError(why_none_match(path_of(pattern, base)))
-            return [cls(path) for path in paths]
+        sources, _ = cls.search(pattern, base, may_be_none)
+        return sources
+
+    @classmethod
+    def search(cls, pattern: str, base: Path, may_be_none: bool) -> tuple[list[Source], list[LeftOut]]:
+        """The same, with what was passed over."""
+        search = FileSearch()
+        sources: list[Source] = []
+        for entry in search.files_matching(pattern, base):
+            with suppress(FileNotFoundError):  # taken away since it was listed
+                sources.append(cls._listed_as(entry))
+        if not sources and not may_be_none:
+            raise TallyflowError(why_none_match(path_of(pattern, base), search.left_out))
+        return sources, search.left_out
+
+    @classmethod
+    def _listed_as(cls, entry: Entry) -> "FileSource":
+        if not (entry.is_link and is_pointer(entry.path)):
+            return cls(entry.path, entry.size_and_stamp)
+        source = cls(entry.path.resolve())
+        source.link = located(entry.path)
+        source._name = entry.path.name  # outputs are named for what the user gave
+        return source
 
     @classmethod
     def exists_at(cls, location: str) -> bool:
@@ -52,13 +85,13 @@ class FileSource(Source):
 
     @property
     def name(self) -> str:
-        return self.path.name
+        return self._name
 
     @property
     def stem(self) -> str:
         extension = read_extension(self.name)
         if extension is None:
-            return self.path.stem
+            return PurePath(self.name).stem
         stem, _ = extension.split(self.name)
         return stem
 
@@ -75,6 +108,8 @@ class FileSource(Source):
 
     @property
     def real_location(self) -> str:
+        if is_remote(self.path) or not self.path.is_symlink():
+            return self.location
         return str(self.path.resolve())
 
     @property
@@ -116,5 +151,5 @@ class FileSource(Source):
     def _hash_into(self, key: Future[str]) -> None:
         try:
             key.set_result(self.key_of_first(self.size))
-        except OSError as error:
+        except Exception as error:  # any, or the caller would wait for ever
             key.set_exception(error)

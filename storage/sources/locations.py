@@ -3,25 +3,37 @@
 import glob
 import os
 import re
-from collections.abc import Iterator
-from contextlib import contextmanager
 from functools import lru_cache
 from pathlib import Path, PurePath
-from typing import Any, BinaryIO, cast
+from typing import TYPE_CHECKING, BinaryIO, NamedTuple, cast
 from urllib.parse import unquote
 
 from ...bayes_core.errors import TallyflowError
 
+if TYPE_CHECKING:
+    from .remote_path import RemotePath
+
 _URL = re.compile(r"[a-z][a-z0-9+]+://", re.IGNORECASE)
 _URL_WITH_PASSWORD = re.compile(r"[^/]*//[^/]*:[^/]*@")
 _NULL_PARTITION = "__HIVE_DEFAULT_PARTITION__"
+HASH_STAMP = "sha256:"  # how a stamp starts that is the hash of the content
 MAGIC_BYTES = 8  # enough to tell any format or compression by
 
 Partition = dict[str, str | None]  # the value of each of some columns
 
 
+class Entry(NamedTuple):
+    """A name in a folder. A link is what it leads to."""
+
+    path: Path
+    is_folder: bool
+    is_file: bool
+    is_link: bool = False
+    size_and_stamp: tuple[int, str] | None = None  # if the listing gave them
+
+
 def path_of(location: str, base: Path = Path()) -> Path:
-    """A URL gives a UPath, which has the methods of a Path."""
+    """A URL gives a `RemotePath`, which has the methods of a Path."""
     if not _URL.match(location):
         return base / os.path.expanduser(location)  # noqa: PTH111 (a Path raises on an unknown ~name)
     if location.startswith("file://"):
@@ -31,10 +43,9 @@ def path_of(location: str, base: Path = Path()) -> Path:
             "A file's URL is stored, so it may not hold a password. Use fsspec's settings for that."
         )
     try:
-        from upath import UPath
+        from .remote_path import RemotePath
 
-        path = UPath(location)
-        path.fs.invalidate_cache()
+        path = RemotePath.at(location)
     except (ImportError, ValueError) as error:
         raise TallyflowError(
             f"Cannot open {location}: {error}. The `cluster` extra brings what S3 needs."
@@ -84,46 +95,22 @@ def is_glob(pattern: str) -> bool:
     return glob.escape(pattern) != pattern
 
 
-def expand(pattern: str, base: Path) -> list[Path]:
-    """What a glob matches, sorted. Brackets in `base` are not part of it."""
-    path: Any = path_of(pattern, base)
-    if is_remote(path):
-        return [path_of(path.fs.unstrip_protocol(match)) for match in sorted(path.fs.glob(path.path))]
-    matches = glob.glob(str(path_of(pattern)), root_dir=base, recursive=True)  # noqa: PTH207
-    return [base / match for match in sorted(matches)]
-
-
 def size_and_stamp(path: Path) -> tuple[int, str]:
-    """The stamp changes whenever the content may have."""
+    """The stamp changes whenever the content may have. A remote file with no ETag is read for it."""
     if is_remote(path):
-        remote: Any = path
-        remote.fs.invalidate_cache(remote.path)
-        facts = remote.fs.info(remote.path)
-        return facts["size"], str(facts.get("ETag") or facts.get("etag") or remote.fs.ukey(remote.path))
+        return cast("RemotePath", path).size_and_stamp()
     status = path.stat()
     return status.st_size, f"{status.st_size}:{status.st_mtime_ns}:{status.st_ctime_ns}:{status.st_ino}"
 
 
 def open_exactly(path: Path) -> BinaryIO:
     """For reads here and there: a remote file would otherwise fetch megabytes ahead of each."""
-    if not is_remote(path):
-        return path.open("rb")
-    remote: Any = path
-    return remote.fs.open(remote.path, "rb", cache_type="none")
+    if is_remote(path):
+        return cast("RemotePath", path).open_exactly()
+    return path.open("rb")
 
 
 def magic_of(path: Path) -> bytes:
     """The first bytes, by which a format is known."""
     with open_exactly(path) as file:
         return file.read(MAGIC_BYTES)
-
-
-@contextmanager
-def reaching(location: str) -> Iterator[None]:
-    """Each remote store has errors of its own for a wrong login or address."""
-    try:
-        yield
-    except Exception as error:
-        if isinstance(error, TallyflowError) or not _URL.match(location):
-            raise
-        raise TallyflowError(f"Cannot reach {location}: {error}") from None

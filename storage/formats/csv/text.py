@@ -11,6 +11,7 @@ from ....bayes_core.messages import Message, Note, Setting
 from ....configs.reading import ReadOptions
 from ...sources.errors import SourceError
 from ...sources.locations import MAGIC_BYTES, open_exactly
+from ..damage import raise_unless_damage
 from ..registry import compression_starting
 
 LONGEST_ROW = 1 << 23  # bytes
@@ -77,8 +78,7 @@ def _raw_pieces(path: Path, size: int) -> Iterator[bytes]:
                     piece += more
                 yield piece
         except (OSError, pa.ArrowInvalid) as error:
-            if getattr(error, "errno", None):  # the disk's fault, not the file's
-                raise
+            raise_unless_damage(error, file)
             raise SourceError(path, f"it is cut off or damaged ({error}).") from None
 
 

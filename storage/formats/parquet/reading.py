@@ -14,6 +14,7 @@ from ....configs.reading import ReadOptions
 from ...sources.errors import SourceError
 from ...sources.file_source import FileSource
 from ...sources.locations import is_remote, open_exactly
+from ..damage import raise_unless_damage
 from ..protocols import FormatReader, StoredRows
 
 BLOCK_ROWS = 1 << 18
@@ -108,22 +109,21 @@ class ParquetReader(FormatReader):
 
     @contextmanager
     def _opened(self, **options: Any) -> Iterator[pyarrow.parquet.ParquetFile]:
+        if is_remote(self._path):
+            stream = open_exactly(self._path)
+            options |= {"pre_buffer": True}  # in few requests
+        else:
+            stream = pa.OSFile(os.fsencode(self._path))
+            # Page by page, so that no row group is too large.
+            options |= {"pre_buffer": False, "buffer_size": _PAGE_BUFFER_BYTES}
         try:
-            if is_remote(self._path):
-                stream = open_exactly(self._path)
-                options |= {"pre_buffer": True}  # in few requests
-            else:
-                stream = pa.OSFile(os.fsencode(self._path))
-                # Page by page, so that no row group is too large.
-                options |= {"pre_buffer": False, "buffer_size": _PAGE_BUFFER_BYTES}
             with (
                 stream,
                 pyarrow.parquet.ParquetFile(stream, page_checksum_verification=True, **options) as file,
             ):
                 yield file
         except (pa.ArrowException, OSError) as error:
-            if getattr(error, "errno", None):  # the disk's fault, not the file's
-                raise
+            raise_unless_damage(error, stream)
             reason = str(error).splitlines()[0][:_LONGEST_REASON]
             raise SourceError(self._path, f"it is cut off, damaged or not Parquet ({reason})") from None
 
