@@ -86,12 +86,12 @@ def read_numbers(cells: pa.Array) -> Numbers:
                 return numbers
     # A 32-bit float goes through its shortest spelling, so that 0.1 is the 0.1 of a CSV file.
     texts = as_text(cells)
-    if (numbers := _all_numbers(texts)) is not None:
+    if (numbers := all_numbers(texts)) is not None:
         return numbers
     texts = pc.utf8_trim_whitespace(texts)
     is_mark = mask(pc.is_in(pc.ascii_lower(texts), _MARKS))
     is_filled = mask(pc.not_equal(texts, _EMPTY)) & ~is_mark
-    if (numbers := _all_numbers(pc.if_else(pa.array(is_filled), texts, _NULL))) is not None:
+    if (numbers := all_numbers(pc.if_else(pa.array(is_filled), texts, _NULL))) is not None:
         return Numbers(numbers.values, True, None, texts)
     values = np.full(len(texts), np.nan)
     rows = np.flatnonzero(may_be_numbers(texts))
@@ -134,7 +134,7 @@ def require_counts(cells: pa.Array, column: str, first_row: int, needed: Mask | 
     return values.astype(np.int64)
 
 
-def _all_numbers(texts: pa.Array) -> Numbers | None:
+def all_numbers(texts: pa.Array) -> Numbers | None:
     with suppress(pa.ArrowInvalid):
         texts.slice(0, _TRIAL_CELLS).cast(
             pa.float64()

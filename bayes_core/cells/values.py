@@ -7,10 +7,12 @@ from dataclasses import dataclass
 import numpy as np
 import pyarrow as pa
 
-from ..kernels.arrays import Ints, Mask, is_ascii, mask, pc, string_bytes, strings
+from ..kernels.arrays import Ints, Mask, is_ascii, mask, pc, string_bytes, string_lengths, strings
 
 LARGEST_EXACT_INTEGER = 2**53  # in a float
 
+_DATE_LENGTH = len("2024-03-01")
+_DATE_DASHES = (4, 7)
 _STRING = pa.string()
 _PLAIN_NUMBER = r"^[+-]?((0|[1-9]\d*)(\.\d*)?|\.\d+)([eE][+-]?\d\d?)?$"
 _WHOLE_NUMBER = r"^[+-]?\d+(\.0*)?$"
@@ -106,6 +108,16 @@ def may_be_numbers(texts: pa.Array) -> Mask:
         return np.zeros(len(texts), bool)
     first = data.take(offsets[:-1], mode="clip")
     return (first >= ord("+")) & (first <= ord("9")) & (offsets[1:] > offsets[:-1])
+
+
+def are_shaped_as_dates(texts: pa.Array) -> Mask:
+    """Those with dashes where an ISO date has them."""
+    offsets, data = string_bytes(texts)
+    is_shaped = string_lengths(texts) >= _DATE_LENGTH
+    if is_shaped.any():
+        for place in _DATE_DASHES:
+            is_shaped &= data.take(offsets[:-1] + place, mode="clip") == ord("-")
+    return is_shaped
 
 
 def key_of(spelling: str, case_sensitive: bool = False) -> str:

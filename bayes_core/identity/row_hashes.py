@@ -3,28 +3,38 @@
 A value has one hash whether its file typed it or spelled it, and a missing cell has 0. They are not yet well mixed.
 """
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from contextlib import suppress
+from functools import cache
+from typing import Any, NamedTuple
 from zlib import crc32
 
 import numpy as np
 import pyarrow as pa
+from numpy.typing import NDArray
 
-from ..cells.numbers import MISSING_MARKS, read_numbers
-from ..cells.values import LARGEST_EXACT_INTEGER, Coded, as_text, coded, fold, fold_all, may_be_numbers
-from ..kernels.arrays import Floats, Hashes, Mask, mask, pc, string_bytes, string_lengths, strings
+from ..cells.numbers import MISSING_MARKS, all_numbers, read_numbers
+from ..cells.values import (
+    LARGEST_EXACT_INTEGER,
+    Coded,
+    are_shaped_as_dates,
+    as_text,
+    coded,
+    fold,
+    fold_all,
+    may_be_numbers,
+)
+from ..kernels.arrays import Floats, Hashes, Ints, Mask, mask, pc, string_lengths, strings
 from ..kernels.hashing import GOLDEN, hash_strings
 
 # A column as it was read, or as counting has parsed it already.
 Cells = pa.Array | Coded | Floats
 
-_MISSING_NUMBER = np.array([np.nan]).view(np.uint64).byteswap()[0]
+_MISSING_NUMBER = np.array([np.nan]).view(np.uint64)[0]
 _MARK_HASHES = hash_strings(strings(MISSING_MARKS))
 _LONGEST_MARK = max(map(len, MISSING_MARKS))
 _FEW_CELLS = 2048  # so few that each call costs more than its cells do
 _PROBED_CELLS = 256
-_DATE_LENGTH = len("2024-03-01")
-_DATE_DASHES = (4, 7)
 _MOMENT_TYPES = (pa.timestamp("ns"), pa.timestamp("ns", "UTC"), pa.timestamp("us"))
 _DAY = r"\d{4}-(0[1-9]|1[0-2])-(0[1-9]|[12]\d|3[01])"
 _TIME = r"[T ]([01]\d|2[0-3]):[0-5]\d(:[0-5]\d(\.\d{1,9})?)?"
@@ -33,54 +43,83 @@ _TICKS_A_SECOND = {"s": 1, "ms": 10**3, "us": 10**6, "ns": 10**9}
 _MICROSECONDS_A_SECOND = 10**6
 
 
-def column_hashes(columns: Mapping[str, Cells]) -> dict[str, Hashes]:
-    """Each cell's hash depends on its column's name too, so that a row's is the sum of its cells' in any order."""
+class HashedColumn(NamedTuple):
+    """Cells that are ready to be added into their rows' hashes."""
+
+    values: NDArray[Any]  # hashes that are salted already, or numbers
+    codes: Ints | None  # each row's place among the hashes, unless there is one for each row
+    salt: np.uint64  # of the column's name, so that a row's hash is the sum of its cells' in any order
+
+    def first(self, rows: int) -> "HashedColumn":
+        if self.codes is None:
+            return self._replace(values=self.values[:rows])
+        return self._replace(codes=self.codes[:rows])
+
+
+def hashed_columns(columns: Mapping[str, Cells]) -> dict[str, HashedColumn]:
     values = {name: _as_values(cells) for name, cells in columns.items()}
     texts = {name: cells.spellings if isinstance(cells, Coded) else cells for name, cells in values.items()}
-    texts = {name: cells for name, cells in texts.items() if isinstance(cells, pa.Array)}
-    text_hashes = _hash_each(texts)
+    text_hashes = _hash_each({name: cells for name, cells in texts.items() if isinstance(cells, pa.Array)})
 
-    hashes = {}
+    hashed = {}
     for name, cells in values.items():
         own = cells if isinstance(cells, np.ndarray) else text_hashes[name]
-        own *= _salt(name)
-        hashes[name] = own.take(cells.codes) if isinstance(cells, Coded) else own
-    return hashes
+        salt = _salt(name)
+        codes = cells.codes if isinstance(cells, Coded) else None
+        hashed[name] = HashedColumn(own * salt if own.dtype == np.uint64 else own, codes, salt)
+    return hashed
 
 
+def summed_hashes(columns: Iterable[HashedColumn], rows: int) -> Hashes:
+    """Every column goes through one buffer, which stays in the processor's cache."""
+    total = np.zeros(rows, np.uint64)
+    buffer = np.empty(rows, np.uint64)
+    for values, codes, salt in columns:
+        if codes is not None:
+            total += values.take(codes, out=buffer, mode="wrap")
+        elif values.dtype == np.uint64:
+            total += values
+        else:
+            total += np.multiply(_hash_numbers(values, buffer), salt, out=buffer)
+    return total
+
+
+@cache
 def _salt(name: str) -> np.uint64:
     """Odd, so that multiplying by it loses no bit."""
     return np.uint64((crc32(fold(name).encode()) * int(GOLDEN) | 1) % 2**64)
 
 
-def _as_values(cells: Cells) -> Hashes | Coded | pa.Array:
-    """The hashes of typed numbers and moments. All else becomes text, coded if it repeats."""
-    if isinstance(cells, Coded):
+def _as_values(cells: Cells) -> Floats | Hashes | Coded | pa.Array:
+    """Numbers, or the hashes of moments. All else becomes text, coded if it repeats."""
+    if isinstance(cells, Coded | np.ndarray):
         return cells
-    if isinstance(cells, np.ndarray):
-        return _hash_numbers(cells)
     kind = cells.type
     if pa.types.is_date(kind) or pa.types.is_timestamp(kind):
         return _hash_moments(cells)
     if pa.types.is_integer(kind) or pa.types.is_float64(kind):
         numbers = read_numbers(cells)
         if numbers.texts is None:
-            return _hash_numbers(numbers.values)
+            return numbers.values
     if pa.types.is_dictionary(kind) or pa.types.is_boolean(kind):
         return coded(cells)
     texts = as_text(cells)
+    if len(texts) > _FEW_CELLS:  # most long columns are of one type throughout, which one cast shows
+        numbers = all_numbers(texts)
+        if numbers is not None and numbers.are_within(LARGEST_EXACT_INTEGER):
+            return numbers.values
+        if are_shaped_as_dates(texts[:1]).all() and (hashes := _hash_if_all_moments(texts)) is not None:
+            return hashes
     repeats = len(texts) > _FEW_CELLS and len(pc.unique(texts[:_PROBED_CELLS])) < _PROBED_CELLS // 2
     return coded(texts) if repeats else texts
 
 
-def _hash_numbers(values: Floats) -> Hashes:
-    bits = (values + 0.0).view(np.uint64)  # minus zero becomes zero
-    bits.byteswap(inplace=True)  # round numbers differ in their high bits, which a product would lose
-    bits -= _MISSING_NUMBER
-    gaps = np.isnan(values)
-    if gaps.any():
-        bits[gaps] = 0
-    return bits
+def _hash_numbers(values: NDArray[Any], out: Hashes) -> Hashes:
+    np.add(values, 0.0, out=out.view(np.float64))  # minus zero becomes zero
+    out ^= _MISSING_NUMBER
+    if np.isnan(values.min(initial=0)):
+        out[np.isnan(values)] = 0
+    return out.byteswap(inplace=True)  # round numbers differ in their high bits, which a product would lose
 
 
 def _hash_moments(moments: pa.Array) -> Hashes:
@@ -116,7 +155,7 @@ def _hash_texts(texts: pa.Array) -> Hashes:
     is_left = string_lengths(texts) > 0
     may_be_numeric = may_be_numbers(texts)
     if may_be_numeric.any():
-        is_date = may_be_numeric & _are_shaped_as_dates(texts)
+        is_date = may_be_numeric & are_shaped_as_dates(texts)
         for is_tried, hash_some in (
             (is_date, _hash_spelled_moments),
             (may_be_numeric & ~is_date, _hash_spelled_numbers),
@@ -145,16 +184,8 @@ def _hash_words(words: pa.Array) -> Hashes:
 def _hash_spelled_numbers(texts: pa.Array) -> Hashes:
     """0 for a cell that is no number, or one too long for a float to tell from its neighbours."""
     values = read_numbers(texts).values
-    return _hash_numbers(np.where(np.abs(values) < LARGEST_EXACT_INTEGER, values, np.nan))
-
-
-def _are_shaped_as_dates(texts: pa.Array) -> Mask:
-    offsets, data = string_bytes(texts)
-    is_shaped = string_lengths(texts) >= _DATE_LENGTH
-    if is_shaped.any():
-        for place in _DATE_DASHES:
-            is_shaped &= data.take(offsets[:-1] + place, mode="clip") == ord("-")
-    return is_shaped
+    exact = np.where(np.abs(values) < LARGEST_EXACT_INTEGER, values, np.nan)
+    return _hash_numbers(exact, np.empty(len(exact), np.uint64))
 
 
 def _hash_spelled_moments(texts: pa.Array) -> Hashes:

@@ -9,10 +9,10 @@ import numpy as np
 
 from ..cells.values import Coded, as_text, fold
 from ..columns.kinds.identifier import is_named_as_id
-from ..kernels.arrays import Hashes, Ints
+from ..kernels.arrays import Hashes, Ints, firsts
 from ..kernels.hashing import mix
 from .order import opening_of
-from .row_hashes import Cells, column_hashes
+from .row_hashes import Cells, HashedColumn, hashed_columns, summed_hashes
 from .sketch import EDGE_ROWS, NO_ROWS, RowSketch, RowTraits
 
 _PROBED_ROWS = 3  # to tell dates and row numbers by
@@ -33,26 +33,27 @@ class RowRoles:
     groups: Collection[str] = ()  # in a table that may have one row for each group
 
 
-def hash_rows(columns: Mapping[str, Cells]) -> Hashes:
-    return mix(_sum(column_hashes(columns).values()))
+def hash_rows(columns: Mapping[str, Cells], rows: int) -> Hashes:
+    return mix(summed_hashes(hashed_columns(columns).values(), rows))
 
 
 def sketch_rows(columns: Mapping[str, Cells], positions: Ints, roles: RowRoles) -> RowSketch:
     """`columns` hold the counted rows of a block, and `positions` say where those are in their table."""
-    if len(positions) == 0:
+    rows = len(positions)
+    if rows == 0:
         return NO_ROWS
-    hashes = column_hashes(columns)
+    hashed = hashed_columns(columns)
     ids = [name for name in columns if name in roles.ids or is_named_as_id(name)]
     key = ids or [name for name in columns if name in roles.groups]
-    first = {name: own[:EDGE_ROWS] for name, own in hashes.items()}
+    first = {name: column.first(EDGE_ROWS) for name, column in hashed.items()}
     traits = _traits(columns, first, positions, key, is_of_groups=not ids)
-    keys = mix(_sum([hashes[name] for name in key])) if traits.has_key else None
-    return RowSketch.of(mix(_sum(hashes.values())), keys, traits)
+    keys = mix(summed_hashes([hashed[name] for name in key], rows)) if traits.has_key else None
+    return RowSketch.of(mix(summed_hashes(hashed.values(), rows)), keys, traits)
 
 
 def _traits(
     columns: Mapping[str, Cells],
-    first: Mapping[str, Hashes],
+    first: Mapping[str, HashedColumn],
     positions: Ints,
     key: list[str],
     is_of_groups: bool,
@@ -60,11 +61,13 @@ def _traits(
     rows = min(len(positions), EDGE_ROWS)
     first_cells = {name: _first_cells(cells) for name, cells in columns.items()}
     numbered = [name for name, cells in first_cells.items() if _are_row_numbers(cells, positions)]
-    has_key = bool(key) and _distinct(_sum([first[name] for name in key])) >= _UNIQUE_SHARE * rows
+    has_key = (
+        bool(key) and _distinct(summed_hashes([first[name] for name in key], rows)) >= _UNIQUE_SHARE * rows
+    )
 
     # A list of machines or users is the same every day, so neither it nor row numbers show that rows are the same.
     listing = {*numbered, *key} if has_key else set(numbered)
-    details = _sum([np.zeros(rows, np.uint64), *(own for name, own in first.items() if name not in listing)])
+    details = summed_hashes([column for name, column in first.items() if name not in listing], rows)
     return RowTraits(
         columns=sum(crc32(fold(name).encode()) for name in columns),
         opening=opening_of(details),
@@ -90,19 +93,14 @@ def _are_row_numbers(cells: list[str | float | None], positions: Ints) -> bool:
     if len(cells) < _PROBED_ROWS:
         return False
     try:
-        offsets = {float(cell or 0) - place for cell, place in zip(cells, positions.tolist(), strict=False)}
+        offsets = {
+            float(cell or 0) - place
+            for cell, place in zip(cells, positions[:_PROBED_ROWS].tolist(), strict=True)
+        }
     except ValueError:
         return False
     return offsets in ({0}, {1})
 
 
 def _distinct(hashes: Hashes) -> int:
-    return len(set(hashes.tolist()))
-
-
-def _sum(hashes: Collection[Hashes]) -> Hashes:
-    first, *others = hashes
-    total = first.copy()
-    for other in others:
-        total += other
-    return total
+    return int(np.count_nonzero(firsts(np.sort(hashes))))

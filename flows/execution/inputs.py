@@ -8,7 +8,9 @@ from ...bayes_core.errors import TallyflowError
 from ...bayes_core.messages import Message
 from ...storage.database.database import Database
 from ...storage.database.hashes import recall_hashes
-from ...storage.sources.finding import Listing, search
+from ...storage.database.runs import scored_paths
+from ...storage.database.versions import counted_paths
+from ...storage.sources.finding import Listing, search, under_stored_links
 from ...storage.sources.source import Source
 from .cluster import map_on
 from .own_outputs import InputUse, without_outputs
@@ -25,7 +27,7 @@ def find_inputs(
     use = InputUse.SCORING
     if is_for_training:
         use = InputUse.COUNTING if starts_afresh else InputUse.ADDING
-    found = search(patterns)
+    found = _as_stored(database, search(patterns))
     recall_hashes(database, found.sources)
     inputs = without_outputs(database, found, patterns, Path(), use)
     if not inputs.sources:
@@ -41,7 +43,7 @@ def find_job_inputs(
     database: Database, patterns: Sequence[str], folder: Path, is_for_training: bool = True
 ) -> Listing:
     """Those of a pipeline's job, which may have none yet."""
-    found = search(patterns, folder, may_be_none=True)
+    found = _as_stored(database, search(patterns, folder, may_be_none=True))
     recall_hashes(database, found.sources)
     use = InputUse.ADDING if is_for_training else InputUse.WATCHING
     return without_outputs(database, found, patterns, folder, use)
@@ -54,3 +56,15 @@ def hash_on(scheduler: str | None, sources: Sequence[Source]) -> None:
     unknown = [source for source in sources if source.known_identity is None]
     for source, identity in zip(unknown, map_on(scheduler, attrgetter("identity"), unknown), strict=True):
         source.learn(identity)
+
+
+def _as_stored(database: Database, found: Listing) -> Listing:
+    """A database of format 0001 may know a file by a link's name."""
+
+    def stored_locations() -> set[str]:
+        if not database.exists():
+            return set()
+        with database.reading() as connection:
+            return counted_paths(connection) | scored_paths(connection)
+
+    return Listing(under_stored_links(found.sources, stored_locations), found.notes)

@@ -34,7 +34,7 @@ def without_outputs(
     authorship = Authorship(database)
     files = [source for source in found.sources if isinstance(source, FileSource)]
     names = {str(located(path_of(pattern, base))) for pattern in patterns} if files else set()
-    named = {file for file in files if file.location in names or _output_location(file) in names}
+    named = {file for file in files if names & {file.location, str(file.link), _output_location(file)}}
     if use in (InputUse.ADDING, InputUse.COUNTING):
         outputs, lookalikes = _unfit_to_count(database, authorship, files, named)
         if use is InputUse.COUNTING and len(named.intersection(outputs)) == len(found.sources):

@@ -57,8 +57,8 @@ def set_aside(run: JobRun[Job], source: Source, error: SourceError | OSError, ci
     reason = run.problem(
         error.message if isinstance(error, SourceError) else f"{source.shown}: {error.strerror}."
     )
-    # A copy is no longer one when its original goes, so it is tried in every run.
-    attempt = "" if isinstance(error, OverlapError) else _attempt(source, circumstances)
+    # A copy is no longer one when its original goes, nor is a permission part of a file. Each run tries again.
+    attempt = "" if isinstance(error, OverlapError | OSError) else _attempt(source, circumstances)
     return RunLog(problems=[reason], failed_files=[FailedFile(source.location, attempt, reason, now())])
 
 

@@ -13,6 +13,7 @@ from ...configs.pipeline import Job, as_key
 from ...storage.database.database import Database
 from ...storage.database.hashes import remember_hashes
 from ...storage.database.runs import record_job
+from ...storage.sources.errors import StoreError
 from ...storage.sources.source import Source
 from .project import Project
 
@@ -125,7 +126,11 @@ def _record(run: JobRun[Job], log: RunLog) -> None:
         more = counted(len(lines) - _MOST_RECORDED_LINES, "more line")
         lines = [*lines[:_MOST_RECORDED_LINES], f"... and {more}."]
     failures = None if log.failed_files is None else [file._asdict() for file in log.failed_files]
-    fresh = [source for source in log.seen if not source.is_remembered and not source.has_changed()]
+    fresh = [source for source in log.seen if source.known_identity and not source.is_remembered]
+    try:
+        fresh = [source for source in fresh if not source.has_changed()]
+    except StoreError:  # which must not cost the run its record
+        fresh = []
     with run.database.writing() as connection:
         record_job(connection, run.key, not log.problems, "\n".join(lines), failures)
         remember_hashes(connection, fresh)

@@ -34,9 +34,7 @@ class RowSketcher:
         return sketch_rows(self._columns(block, passed, rows), block.first_row + rows.kept, self._roles)
 
     def hashes(self, block: Block, passed: pa.RecordBatch, rows: KeptRows) -> Hashes:
-        if len(rows.kept) == 0:
-            return np.empty(0, np.uint64)
-        return hash_rows(self._columns(block, passed, rows))
+        return hash_rows(self._columns(block, passed, rows), len(rows.kept))
 
     def _columns(self, block: Block, passed: pa.RecordBatch, rows: KeptRows) -> Mapping[str, Cells]:
         unparsed = {name: block.cells[name] for name in self._values}

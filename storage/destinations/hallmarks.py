@@ -7,6 +7,7 @@ from typing import BinaryIO
 import pyarrow as pa
 
 from ..formats.registry import COMPRESSIONS
+from ..sources.errors import StoreError
 from ..sources.locations import open_exactly
 
 _HEAD_BYTES = 1 << 12  # hold the start of any document, and most headers
@@ -36,6 +37,8 @@ def has_hallmarks(file: Path) -> bool:
             if head.startswith(_PARQUET_MAGIC):
                 return _are_scored(_parquet_columns(stream))
             return _are_scored(_csv_columns(stream, head))
+    except StoreError:
+        raise
     except (OSError, ValueError, pa.ArrowException):  # whoever reads it as a table says what is wrong
         return False
 

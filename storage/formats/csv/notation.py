@@ -5,6 +5,7 @@ from collections.abc import Callable
 import numpy as np
 import pyarrow as pa
 
+from ....bayes_core.cells.values import are_shaped_as_dates
 from ....bayes_core.kernels.arrays import mask, pc, string_bytes
 
 _LONGEST_NUMBER = 48  # bytes
@@ -142,7 +143,7 @@ def _suspects(texts: pa.Array, points_are_decimal: bool) -> np.ndarray:
     # Spaces, quotes, brackets, $ and % sort below "+". So do other currencies and spaces, as signed bytes.
     signed = used.view(np.int8)
     if signed.min() <= ord(","):
-        short = np.flatnonzero(np.diff(offsets) <= _LONGEST_NUMBER)
+        short = np.flatnonzero((np.diff(offsets) <= _LONGEST_NUMBER) & ~are_shaped_as_dates(texts))
         if len(short):
             is_odd = (signed < ord("+")) | (used == ord(","))
             odd_before = np.concatenate([[0], np.cumsum(is_odd, dtype=np.int32)])  # (bytes + 1,)

@@ -151,6 +151,6 @@ class ListedSource(Source, FormatReader):
 def test_a_source_that_is_no_file_is_scored(tf, monkeypatch):
     monkeypatch.setattr(finding, "SOURCE_KINDS", (ListedSource, *finding.SOURCE_KINDS))
     tf.train(TABLE_T)
-    _, (output,) = score(Database(), "m", ["listed://rows"], "{stem}.csv", ScoreSettings(), ReadOptions())
+    _, (output,), _ = score(Database(), "m", ["listed://rows"], "{stem}.csv", ScoreSettings(), ReadOptions())
     assert output.files[0].source.identity == ("listed://rows", "2 rows")
     assert read_csv("rows.csv") == tf.score("colour,size\nred,L\nblue,L\n")
