@@ -24,6 +24,7 @@ def reach_of(
     comparer: Comparer,
 ) -> Reach:
     """`known` are the files of all the model's versions."""
+    chosen = _without_rotated(chosen, current, comparer)
     reach = Reach(set(chosen), set(), [])
     current_identities = {file.identity for file in current}
     by_content = {file.content_key: file for file in chosen}
@@ -48,3 +49,21 @@ def reach_of(
                 f"{file.shown} stays, and has {rows} like those erased. If they are the same ones, erase it too."
             )
     return reach
+
+
+def _without_rotated(
+    chosen: Collection[CountedFile], current: Sequence[CountedFile], comparer: Comparer
+) -> set[CountedFile]:
+    """A path stands for all that it ever held, except what has moved on to another file and made room for this one."""
+    reused = {file.location for file in current if file in chosen}
+    earlier = [file for file in chosen if file.location in reused and file not in current]
+    staying = [file for file in current if file not in chosen]
+    holders = comparer.overlaps(staying, earlier)
+    successors = comparer.overlaps([file for file in current if file in chosen], earlier)
+    rotated = {
+        file
+        for file in earlier
+        if any(other in current for other in holders[file])
+        and not any(other in current for other in successors[file])
+    }
+    return set(chosen) - rotated

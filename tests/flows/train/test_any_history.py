@@ -136,6 +136,8 @@ class Factory(RuleBasedStateMachine):
         self.write(name, rows)
         is_mirror = self.history == "mirror"
         self.run([name], answer=lambda: {"duplicates": "count"} if is_mirror else self.clear_away(name))
+        if not self.files:
+            self.arrive()
 
     @precondition(lambda self: not self.may_ask_anything)
     @rule(choice=CHOICE)

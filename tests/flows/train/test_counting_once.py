@@ -299,3 +299,22 @@ def test_a_file_with_no_sketch_is_not_counted_twice(tf, name):
     save(f"data/{name}", bookings(0, 150))
     problems = run_job(outcome="cancelled", history="accumulate").problems
     assert (rows(tf), len(problems)) == ((150, 0) if name == "a.csv" else (100, 1))
+
+
+def test_a_link_that_format_0001_stored_keeps_its_name(tf):
+    tf("coin", save("data/mar.csv", bookings(0, 3)), *COIN)
+    Path("data/latest.csv").symlink_to("mar.csv")
+    with closing(sqlite3.connect("tallyflow.db")) as connection, connection:
+        connection.execute("UPDATE tf_file SET path = replace(path, 'mar.csv', 'latest.csv')")
+    as_format_0001_left_it()
+    assert "Nothing new" in tf("update", "m", "data")
+    save("data/mar.csv", bookings(0, 4))
+    assert tf.json("update", "m", "data")["rows"] == 4
+
+
+def test_erasing_a_log_spares_what_was_rotated_out_of_it(tf):
+    tf("coin", save("data/app.csv", bookings(0, 100)), *COIN)
+    Path("data/app.csv").rename("data/app-1.csv")
+    save("data/app.csv", bookings(100, 160))
+    assert tf.json("update", "m", "data")["rows"] == 160
+    assert tf.json("forget", "m", "data/app.csv", "--erase")["rows"] == 100
