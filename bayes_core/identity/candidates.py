@@ -8,16 +8,17 @@ import numpy as np
 
 from ..kernels.arrays import Hashes, Ints, firsts
 from ..kernels.hashing import GOLDEN, mix
-from .overlap import may_follow
+from .overlap import keys_in, may_follow
 from .sketch import RowSketch
 
 _MOST_CLUES = 4_000_000  # held for all new sketches together
 _FEWEST_CLUES = 64  # for each
 _CLUES_AT_AN_END = 2
 # Where rows repeat within a table, a few match any other table's. The test of repeats needs more than this.
-_HITS_AMONG_REPEATS = 8
-_HITS_WITHOUT_A_KEY = 2
-_WEIGHT_OF_A_SIGNATURE = 1 << 20  # in hits, so that it outranks any number of single rows
+_ROWS_AMONG_REPEATS = 8
+_ROWS_WITHOUT_A_KEY = 2
+_WEIGHT_OF_A_SIGNATURE = 1 << 30  # in hits, so that it outranks any number of single rows
+_WEIGHT_OF_A_ROW = 16  # in hits, so that equal rows outrank the keys of customers who are in every file
 
 
 class _Clues(NamedTuple):
@@ -84,21 +85,20 @@ def _clues_of(sketch: RowSketch, budget: int) -> _Clues:
         parts += (
             [sketch.ends] if is_thinned else [sketch.ends[:_CLUES_AT_AN_END], sketch.ends[-_CLUES_AT_AN_END:]]
         )
-    if sketch.keys is not None and not sketch.traits.names_regulars:
-        parts.append(sketch.keys.hashes[:budget])
     rows = np.sort(np.concatenate(parts))
     rows = rows[firsts(rows)]
-    weights = np.ones(len(rows) + len(signatures), np.int32)
-    weights[len(rows) :] = _WEIGHT_OF_A_SIGNATURE
-    return _Clues(np.concatenate([rows, np.array(signatures, np.uint64)]), weights)
+    keys = rows[:0] if sketch.keys is None else keys_in(sketch.keys)[:budget]
+    kinds = [keys, rows, np.array(signatures, np.uint64)]
+    weights = np.array([1, _WEIGHT_OF_A_ROW, _WEIGHT_OF_A_SIGNATURE], np.int32)
+    return _Clues(np.concatenate(kinds), weights.repeat([len(kind) for kind in kinds]))
 
 
 def _needed_hits(sketch: RowSketch) -> int:
-    if sketch.traits.has_key:
+    if sketch.keys is not None:
         return 1
     sample = sketch.sample
-    has_repeats = sample.total - len(sample.hashes) > _HITS_AMONG_REPEATS
-    return _HITS_AMONG_REPEATS if has_repeats else _HITS_WITHOUT_A_KEY
+    has_repeats = sample.total - len(sample.hashes) > _ROWS_AMONG_REPEATS
+    return _WEIGHT_OF_A_ROW * (_ROWS_AMONG_REPEATS if has_repeats else _ROWS_WITHOUT_A_KEY)
 
 
 def _pairs(clues: dict[int, _Clues]) -> list[tuple[int, int, int]]:

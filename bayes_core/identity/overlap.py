@@ -2,7 +2,7 @@
 
 Any of these shows it:
 
-    a key       both have one row for each key, and most rows of the keys that they share are equal
+    a key       both have one row for each key, and the keys that they share are of the same observations
     repeats     rows recur between the tables, though hardly ever within one
     order       one table's first rows come in the other in the same order, too surprisingly for chance
 """
@@ -12,13 +12,16 @@ from math import log2
 
 import numpy as np
 
-from ..kernels.arrays import Ints
+from ..kernels.arrays import Hashes, Ints, firsts
 from .order import PROOF_BITS, run_from
-from .sketch import HashSample, RowSketch
+from .sketch import OUTCOME_BITS, ROW_BITS, HashSample, RowSketch
 
 _REPEAT_BITS = 20  # chance would do it once in a million times
 _FEWEST_KEYED_ROWS = 10  # in a shorter undated table, a few equal rows are no surprise
-_FEWEST_KEYS = 20  # to match by keys alone, where the columns differ
+_FEWEST_KEYS = 20  # shared ones, to go by
+_FEWEST_DIFFERING = 15  # outcomes that chance would make differ, for it to tell that hardly any do
+_SHARE_CORRECTED = 0.25  # of those
+_SHARE_OF_THE_SAME = 0.98  # of the shared keys, whose detailed rows are equal
 _UNIQUE_SHARE = 0.95  # of the rows that have a key of their own
 # Where rows say little about users who come again, many are equal on any two days. A copy has nearly all equal.
 _SHARE_OF_A_COPY = 0.9
@@ -57,6 +60,31 @@ class _Aligned:
         return np.minimum(self.first, self.second).sum() / self.share
 
 
+@dataclass(frozen=True)
+class _SharedKeys:
+    """Among the sampled keys."""
+
+    keys: int
+    equal_outcomes: int
+    equal_rows: int
+    share: float
+
+    @staticmethod
+    def of(first: RowSketch, second: RowSketch) -> "_SharedKeys | None":
+        """None unless each table has one row for each key."""
+        if first.keys is None or second.keys is None:
+            return None
+        highest = min(first.keys.highest, second.keys.highest)
+        samples = (first.keys.up_to(highest), second.keys.up_to(highest))
+        if any(len(keys_in(sample)) < _UNIQUE_SHARE * sample.total for sample in samples):
+            return None
+
+        def shared(dropped_bits: int) -> int:
+            return len(np.intersect1d(samples[0].hashes >> dropped_bits, samples[1].hashes >> dropped_bits))
+
+        return _SharedKeys(shared(OUTCOME_BITS + ROW_BITS), shared(ROW_BITS), shared(0), samples[0].share)
+
+
 def overlap_of(first: RowSketch, second: RowSketch) -> Overlap | None:
     """None if they share no rows, or only such as two batches of different observations would."""
     if not (first.rows and second.rows):
@@ -67,23 +95,65 @@ def overlap_of(first: RowSketch, second: RowSketch) -> Overlap | None:
         return Overlap(seam, is_exact=True)
 
     rows = _Aligned.of(first.sample, second.sample)
-    keys = _aligned_keys(first, second)
-    if keys is not None and first.traits.columns != second.traits.columns and not rows.shared:
-        return _overlap_by_keys(first, second, keys)
-    if not rows.shared or (keys is not None and 2 * rows.shared < keys.shared):
-        return None  # the same customers in another week
-
-    fewer_rows = min(first.rows, second.rows)
-    shared = min(round(rows.shared), fewer_rows)
-    if lists_regulars(first) and lists_regulars(second):
-        is_shown = fewer_rows >= _FEWEST_KEYED_ROWS and shared >= _SHARE_OF_A_COPY * fewer_rows
-    elif keys is not None and (first.traits.is_dated or max(first.rows, second.rows) >= _FEWEST_KEYED_ROWS):
-        is_shown = True
+    keys = _SharedKeys.of(first, second)
+    if keys is not None:
+        return _overlap_by_keys(first, second, keys, rows)
+    if not rows.shared:
+        return None
+    if all(sketch.traits.is_numbered and not _says_much(sketch) for sketch in (first, second)):
+        is_shown = _is_nearly_a_copy(first, second, rows.shared)
     else:
         is_shown = _repeat_bits(rows, first.rows, second.rows) >= _REPEAT_BITS
     if is_shown or _opens_within(first, second) or _opens_within(second, first):
-        return Overlap(shared, is_exact=rows.share == 1 and first.is_varied)
+        return Overlap(min(round(rows.shared), first.rows, second.rows), rows.share == 1 and first.is_varied)
     return None
+
+
+def keys_in(sample: HashSample) -> Hashes:
+    """The distinct keys of a sample of keyed rows."""
+    keys = sample.hashes >> np.uint64(OUTCOME_BITS + ROW_BITS)
+    return keys[firsts(keys)]
+
+
+def _overlap_by_keys(
+    first: RowSketch, second: RowSketch, keys: _SharedKeys, rows: _Aligned
+) -> Overlap | None:
+    def scaled(count: float, share: float) -> Overlap:
+        return Overlap(min(round(count / share), first.rows, second.rows), is_exact=share == 1)
+
+    traits = (first.traits, second.traits)
+    # Users who come again get outcomes afresh. The same observations keep theirs.
+    differing_by_chance = keys.keys * min(own.outcomes_differ for own in traits)
+    differing = keys.keys - keys.equal_outcomes
+    keep_outcomes = (
+        differing_by_chance >= _FEWEST_DIFFERING and differing <= _SHARE_CORRECTED * differing_by_chance
+    )
+    are_events = all(own.is_of_events for own in traits)
+    if are_events and keys.keys >= _FEWEST_KEYS and keys.keys - keys.equal_rows > keys.equal_rows:
+        return scaled(keys.keys, keys.share)  # the same orders, whatever was changed in them
+    if first.traits.columns != second.traits.columns and not rows.shared:
+        return scaled(keys.keys, keys.share) if keep_outcomes else None
+    if not rows.shared or 2 * keys.equal_rows < keys.keys:
+        return None  # the same customers in another week
+
+    have_details = all(own.has_details for own in traits)
+    is_shown = (
+        are_events
+        or all(own.is_dated for own in traits)
+        or keep_outcomes
+        or (have_details and keys.keys >= _FEWEST_KEYS and keys.equal_rows >= _SHARE_OF_THE_SAME * keys.keys)
+        or _is_nearly_a_copy(first, second, rows.shared)
+    )
+    return scaled(rows.shared * rows.share, rows.share) if is_shown else None
+
+
+def _says_much(sketch: RowSketch) -> bool:
+    return sketch.traits.is_dated or sketch.traits.has_details
+
+
+def _is_nearly_a_copy(first: RowSketch, second: RowSketch, shared: float) -> bool:
+    fewer_rows = min(first.rows, second.rows)
+    return fewer_rows >= _FEWEST_KEYED_ROWS and shared >= _SHARE_OF_A_COPY * fewer_rows
 
 
 def have_same_rows(first: RowSketch, second: RowSketch) -> bool:
@@ -116,28 +186,6 @@ def surely_holds(whole: RowSketch, part: RowSketch) -> bool:
 def may_follow(earlier: RowSketch, later: RowSketch) -> bool:
     """A quick look for the start of one table near the end of the other."""
     return run_from(later.head, earlier.tail, later.traits.opening)[1] > 0
-
-
-def lists_regulars(sketch: RowSketch) -> bool:
-    """Whether its rows say little besides whom they are about, and those come again."""
-    traits = sketch.traits
-    return traits.names_regulars and not (traits.is_dated or traits.has_details)
-
-
-def _aligned_keys(first: RowSketch, second: RowSketch) -> _Aligned | None:
-    """None unless each table has one row for each key."""
-    if first.keys is None or second.keys is None:
-        return None
-    if any(len(keys.hashes) < _UNIQUE_SHARE * keys.total for keys in (first.keys, second.keys)):
-        return None
-    return _Aligned.of(first.keys, second.keys)
-
-
-def _overlap_by_keys(first: RowSketch, second: RowSketch, keys: _Aligned) -> Overlap | None:
-    """With a column more or less no whole row is equal, but the ids of the same bookings are."""
-    if first.traits.names_regulars or second.traits.names_regulars or keys.shared * keys.share < _FEWEST_KEYS:
-        return None
-    return Overlap(min(round(keys.shared), first.rows, second.rows), is_exact=keys.share == 1)
 
 
 def _repeat_bits(rows: _Aligned, first_rows: int, second_rows: int) -> float:

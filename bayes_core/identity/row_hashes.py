@@ -25,14 +25,17 @@ from ..cells.values import (
     may_be_numbers,
 )
 from ..kernels.arrays import Floats, Hashes, Ints, Mask, mask, pc, string_lengths, strings
-from ..kernels.hashing import GOLDEN, hash_strings
+from ..kernels.hashing import GOLDEN, hash_strings, mix
 
 # A column as it was read, or as counting has parsed it already.
 Cells = pa.Array | Coded | Floats
 
 _MISSING_NUMBER = np.array([np.nan]).view(np.uint64)[0]
-_MARK_HASHES = hash_strings(strings(MISSING_MARKS))
-_LONGEST_MARK = max(map(len, MISSING_MARKS))
+# Words that another format would store as a number, or as no value.
+_SYNONYMS = {"true": 1.0, "yes": 1.0, "false": 0.0, "no": 0.0} | dict.fromkeys(MISSING_MARKS, np.nan)
+_SYNONYM_HASHES = pa.array(hash_strings(strings(list(_SYNONYMS))))
+_SYNONYM_NUMBERS = np.array(list(_SYNONYMS.values()))
+_LONGEST_SYNONYM = max(map(len, _SYNONYMS))
 _FEW_CELLS = 2048  # so few that each call costs more than its cells do
 _PROBED_CELLS = 256
 _MOMENT_TYPES = (pa.timestamp("ns"), pa.timestamp("ns", "UTC"), pa.timestamp("us"))
@@ -87,7 +90,7 @@ def summed_hashes(columns: Iterable[HashedColumn], rows: int) -> Hashes:
 @cache
 def _salt(name: str) -> np.uint64:
     """Odd, so that multiplying by it loses no bit."""
-    return np.uint64((crc32(fold(name).encode()) * int(GOLDEN) | 1) % 2**64)
+    return mix(np.array([crc32(fold(name).encode())], np.uint64) + GOLDEN)[0] | np.uint64(1)
 
 
 def _as_values(cells: Cells) -> Floats | Hashes | Coded | pa.Array:
@@ -175,9 +178,10 @@ def _where(texts: pa.Array, is_wanted: Mask) -> pa.Array:
 
 def _hash_words(words: pa.Array) -> Hashes:
     hashes = hash_strings(fold_all(words))
-    short = np.flatnonzero(string_lengths(words) <= _LONGEST_MARK)
-    is_mark = mask(pc.is_in(pa.array(hashes[short]), pa.array(_MARK_HASHES)))
-    hashes[short[is_mark]] = 0
+    short = np.flatnonzero(string_lengths(words) <= _LONGEST_SYNONYM)
+    places = pc.index_in(pa.array(hashes[short]), _SYNONYM_HASHES)
+    numbers = _SYNONYM_NUMBERS.take(places.drop_null().to_numpy())
+    hashes[short[mask(places.is_valid())]] = _hash_numbers(numbers, np.empty(len(numbers), np.uint64))
     return hashes
 
 

@@ -16,6 +16,10 @@ from ..kernels.arrays import Hashes, Ints, firsts, pc
 EDGE_ROWS = 2048  # kept in order from each end. Up to twice as many, a sketch knows every row
 SAMPLED_ROWS = 4096  # distinct ones, and more in a table so large that they would be under...
 ROWS_FOR_EACH_SAMPLED = 256  # ...one in this many
+EVENTFUL_BITS = 17  # chance would repeat such outcomes on one day in 130,000
+# A keyed row's 64 bits are its key's, then these of its outcome's, then these of the whole row's.
+OUTCOME_BITS = 8
+ROW_BITS = 12
 
 _HASHES = 2**64
 _NO_HASHES = np.empty(0, np.uint64)
@@ -90,10 +94,12 @@ class RowTraits:
 
     columns: int = 0  # a checksum of their names
     opening: int = 0  # how many first rows chance could not repeat in order; 0 if it could repeat them all
+    outcome_bits: float = 0  # that it takes to say which of them had which outcome
+    outcomes_differ: float = 0  # the chance that two of them have different outcomes
     is_dated: bool = False
-    has_key: bool = False  # whether some columns say what a row is about, and no two rows agree in them
-    has_details: bool = False  # whether the other columns tell most rows apart
-    names_regulars: bool = False  # whether that key is of people, groups or row numbers, which come again
+    has_details: bool = False  # whether the columns outside the key tell most rows apart
+    is_numbered: bool = False  # from 0 or 1, as any other day's file may be
+    is_of_events: bool = False  # whether its key is of things that happen once, such as orders
 
 
 @dataclass(frozen=True, eq=False)
@@ -102,7 +108,7 @@ class RowSketch:
     checksum: int  # the sum of all rows' hashes, modulo 2^64
     ends: Hashes  # in order: all the rows, or else the first and the last `EDGE_ROWS`
     thinned: HashSample | None  # of the rows, unless `ends` has them all
-    keys: HashSample | None
+    keys: HashSample | None  # of the rows as `keyed` packs them, if there is one row for each key
     traits: RowTraits
 
     @staticmethod
@@ -156,11 +162,20 @@ class RowSketch:
 
     @property
     def is_distinctive(self) -> bool:
-        """Whether chance could not give these rows a second time."""
-        return self.traits.opening > 0 or (self.traits.is_dated and self.is_varied)
+        """Whether these rows could not come a second time. A list of machines that did not fail could."""
+        is_eventful = self.traits.opening > 0 and self.traits.outcome_bits >= EVENTFUL_BITS
+        return is_eventful or (self.traits.is_dated and self.is_varied)
 
 
 NO_ROWS = RowSketch(0, 0, _NO_HASHES, None, None, RowTraits())
+
+
+def keyed(keys: Hashes, outcomes: Hashes, rows: Hashes) -> Hashes:
+    """Rows of one key sort together, so two tables sample the same keys, and can see if their rows agree."""
+    packed = keys & np.uint64(_HASHES - 2 ** (OUTCOME_BITS + ROW_BITS))
+    packed |= outcomes >> (64 - OUTCOME_BITS) << ROW_BITS
+    packed |= rows >> (64 - ROW_BITS)
+    return packed
 
 
 def _ends_of(hashes: Hashes) -> Hashes:

@@ -10,27 +10,27 @@ import numpy as np
 from ..cells.values import Coded, as_text, fold
 from ..columns.kinds.identifier import is_named_as_id
 from ..kernels.arrays import Hashes, Ints, firsts
-from ..kernels.hashing import mix
-from .order import opening_of
+from ..kernels.hashing import GOLDEN, mix
+from .order import arrangement_bits, opening_of
 from .row_hashes import Cells, HashedColumn, hashed_columns, summed_hashes
-from .sketch import EDGE_ROWS, NO_ROWS, RowSketch, RowTraits
+from .sketch import EDGE_ROWS, NO_ROWS, HashSample, RowSketch, RowTraits, keyed
 
 _PROBED_ROWS = 3  # to tell dates and row numbers by
 _DATE = re.compile(r"\s*(\d{4}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/.]\d\d?[-/.](\d\d){1,2})($|[ Tt])")
-_PERSON = re.compile(
-    r"account|acct|client|cust|device|e-?mail|employee|member|name|patient|person|player|student|subscriber|user"
-    r"|visitor",
-    re.IGNORECASE,
+_EVENT = re.compile(
+    r"booking|event|invoice|order|payment|request|reservation|session|transaction", re.IGNORECASE
 )
 _UNIQUE_SHARE = 0.95  # of the first rows, that have a key of their own. An export may hold a few rows twice
 
 
 @dataclass(frozen=True)
 class RowRoles:
-    """What a model knows of the columns that say what a row is about."""
+    """What a model knows of the columns."""
 
+    outcomes: Collection[str] = ()  # what happened: the target, or counts
     ids: Collection[str] = ()  # besides those that are named as ids
     groups: Collection[str] = ()  # in a table that may have one row for each group
+    are_counts: bool = False  # then all other columns say what a row is about
 
 
 def hash_rows(columns: Mapping[str, Cells], rows: int) -> Hashes:
@@ -43,12 +43,31 @@ def sketch_rows(columns: Mapping[str, Cells], positions: Ints, roles: RowRoles) 
     if rows == 0:
         return NO_ROWS
     hashed = hashed_columns(columns)
-    ids = [name for name in columns if name in roles.ids or is_named_as_id(name)]
-    key = ids or [name for name in columns if name in roles.groups]
     first = {name: column.first(EDGE_ROWS) for name, column in hashed.items()}
-    traits = _traits(columns, first, positions, key, is_of_groups=not ids)
-    keys = mix(summed_hashes([hashed[name] for name in key], rows)) if traits.has_key else None
-    return RowSketch.of(mix(summed_hashes(hashed.values(), rows)), keys, traits)
+    key = _key_among(first, roles, min(rows, EDGE_ROWS))
+    traits = _traits(columns, first, positions, key, roles)
+
+    hashes = mix(summed_hashes(hashed.values(), rows))
+    if not key:
+        return RowSketch.of(hashes, None, traits)
+    keys = mix(summed_hashes([hashed[name] for name in key], rows))
+    outcomes = summed_hashes([hashed[name] for name in roles.outcomes if name in hashed], rows)
+    return RowSketch.of(hashes, keyed(keys, outcomes * GOLDEN, hashes), traits)
+
+
+def _key_among(first: Mapping[str, HashedColumn], roles: RowRoles, rows: int) -> list[str]:
+    """The columns that say what a row is about, if there is one row for each of their values."""
+    ids = [name for name in first if name in roles.ids or is_named_as_id(name)]
+    if roles.are_counts:
+        choices = [[name for name in first if name not in roles.outcomes]]
+    else:
+        events = [name for name in ids if _EVENT.search(name)]
+        named = [name for name in ids if is_named_as_id(name)]  # whatever the layout is
+        choices = [events, named, ids, [name for name in first if name in roles.groups]]
+    for key in filter(None, choices):
+        if _distinct(summed_hashes([first[name] for name in key], rows)) >= _UNIQUE_SHARE * rows:
+            return key
+    return []
 
 
 def _traits(
@@ -56,27 +75,25 @@ def _traits(
     first: Mapping[str, HashedColumn],
     positions: Ints,
     key: list[str],
-    is_of_groups: bool,
+    roles: RowRoles,
 ) -> RowTraits:
     rows = min(len(positions), EDGE_ROWS)
     first_cells = {name: _first_cells(cells) for name, cells in columns.items()}
     numbered = [name for name, cells in first_cells.items() if _are_row_numbers(cells, positions)]
-    has_key = (
-        bool(key) and _distinct(summed_hashes([first[name] for name in key], rows)) >= _UNIQUE_SHARE * rows
-    )
-
     # A list of machines or users is the same every day, so neither it nor row numbers show that rows are the same.
-    listing = {*numbered, *key} if has_key else set(numbered)
-    details = summed_hashes([column for name, column in first.items() if name not in listing], rows)
+    details = summed_hashes([column for name, column in first.items() if name not in (*key, *numbered)], rows)
+    outcomes = summed_hashes([first[name] for name in roles.outcomes if name in first], rows)
+    outcome_totals = HashSample.of(outcomes).counts
+    texts = [cell for cells in first_cells.values() for cell in cells if isinstance(cell, str)]
     return RowTraits(
         columns=sum(crc32(fold(name).encode()) for name in columns),
         opening=opening_of(details),
-        is_dated=any(
-            isinstance(cell, str) and _DATE.match(cell) for cells in first_cells.values() for cell in cells
-        ),
-        has_key=has_key,
+        outcome_bits=arrangement_bits(outcome_totals.tolist()),
+        outcomes_differ=1 - float(np.square(outcome_totals / rows).sum()),
+        is_dated=any(map(_DATE.match, texts)),
         has_details=2 * _distinct(details) > rows,
-        names_regulars=bool(numbered) or (has_key and (is_of_groups or all(map(_PERSON.search, key)))),
+        is_numbered=bool(numbered),
+        is_of_events=not roles.are_counts and bool(key) and all(map(_EVENT.search, key)),
     )
 
 

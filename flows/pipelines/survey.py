@@ -45,6 +45,7 @@ class Survey:
     holdout: list[Source]
     unchanged: list[Source]  # known, without reading them, to be counted
     candidates: list[Source]  # finished, not known to be bad, and not taken out by a person
+    rejected: list[Source]  # that a person took out
     vanished: list[CountedFile]  # to be dropped
     circumstances: str  # under which a bad file stays bad
     log: RunLog
@@ -79,7 +80,9 @@ def survey(run: JobRun[TrainingJob]) -> Survey:
     allowed, rejected, said = _sorted_by_choices(ready.sources, known, state.choices)
     seen = [source for source in matched if source not in rejected]  # what was taken out may have been erased
     log = RunLog.sum([ready.log, said, RunLog(warnings=found.notes, seen=seen)])
-    return Survey(state, edits, options, holdout, unchanged, allowed, vanished, circumstances, log)
+    return Survey(
+        state, edits, options, holdout, unchanged, allowed, list(rejected), vanished, circumstances, log
+    )
 
 
 def _state(run: JobRun[TrainingJob]) -> ModelState:

@@ -22,6 +22,7 @@ from ..train.ingest import Draft, count_afresh_for, count_for, ingest, revise
 from ..train.persist import persist
 from ..train.policy import OverlapError, RewrittenError
 from ..train.preparing import prepare
+from ..train.unsketched import sketch_erased
 from ..versions.stored import has_model, load_model
 from .edits import Edits
 from .inputs import culprit, set_aside
@@ -114,6 +115,7 @@ def _prepared(
     counted, comparer = prepare(
         tallies, state.current, state.counted, [*found.unchanged, *found.candidates], policy_of(run.job)
     )
+    sketch_erased(found.rejected, state.choices, comparer)
     return replace(found, state=replace(state, counted=counted)), comparer
 
 

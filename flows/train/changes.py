@@ -13,7 +13,8 @@ from dataclasses import dataclass, replace
 from itertools import islice
 
 from ...bayes_core.identity.order import arrangement_bits
-from ...bayes_core.identity.overlap import Overlap, have_same_rows, lists_regulars, starts_alike
+from ...bayes_core.identity.overlap import Overlap, have_same_rows, starts_alike
+from ...bayes_core.identity.sketch import EVENTFUL_BITS
 from ...bayes_core.messages import Choice, Message, Note
 from ...storage.database.choices import Choices, Trace
 from ...storage.sources.counted_file import CountedFile
@@ -22,13 +23,10 @@ from ...storage.sources.source import Source
 from .comparing import Comparer
 from .policy import OverlapError, Policy, RewrittenError, raise_together
 from .taken_out import screen
-from .unsketched import lend_sketches
+from .unsketched import lend_sketches, without_rows_fitted_in_memory
 
 _MOST_NOTES = 10
-# What the outcomes at the start of a file must hold, to show that it has grown. Unless `history` says that paths
-# are reused, any other new content there is refused, so it is enough that they are not all the same.
-_BITS_OF_GROWTH = 0.9
-_BITS_OF_GROWTH_IF_REUSED = 17  # chance would do it on one day in 130,000
+_MIXED_BITS = 0.9  # any outcomes hold as many, unless they are all the same
 _MOST_ROTATED = 8  # files in one run. More that are rewritten at once were exported again, not rotated
 
 
@@ -67,10 +65,11 @@ def changes_for(
 
     arrivals = dict(zip(count(arriving), arriving, strict=True))
     lend_sketches(counted, arrivals, comparer)
+    arrivals, skipped = without_rows_fitted_in_memory(counted, arrivals, comparer, policy)
     screened = screen(arrivals, at_location, choices, comparer, policy)
     settlement = _Settlement(counted, at_location, screened.allowed, comparer, policy)
     changes = settlement.changes(screened.refusals)
-    notes = [*screened.notes, *changes.notes]
+    notes = [*skipped, *screened.notes, *changes.notes]
     if len(notes) > _MOST_NOTES:
         notes = [*notes[:_MOST_NOTES], f"There are {len(notes) - _MOST_NOTES:,} more such notes."]
     return replace(changes, already_counted=already_counted, notes=notes, put_back=screened.put_back)
@@ -219,13 +218,12 @@ class _Settlement:
     def _is_no_usual_start(self, file: CountedFile) -> bool:
         """Whether a new day's file would hardly start with just these rows, though they prove nothing elsewhere."""
         sketch = self._comparer.sketch(file)
-        is_reused = self._policy.accumulates
-        if is_reused and sketch.rows == 1:
-            return False
-        if sketch.is_varied and not lists_regulars(sketch):
-            return True
-        outcomes = self._comparer.counter.outcome_totals(self._comparer.tallies.load(file.tally_key))
-        return arrangement_bits(outcomes) >= (_BITS_OF_GROWTH_IF_REUSED if is_reused else _BITS_OF_GROWTH)
+        bits = arrangement_bits(
+            self._comparer.counter.outcome_totals(self._comparer.tallies.load(file.tally_key))
+        )
+        if not self._policy.accumulates:
+            return bits >= _MIXED_BITS  # any other new content there would be refused
+        return sketch.rows > 1 and bits >= (_MIXED_BITS if sketch.is_varied else EVENTFUL_BITS)
 
     def _what_overlap_means(self, file: CountedFile, other: CountedFile, rows: Overlap) -> Note:
         named = _named(other, file)
@@ -247,9 +245,9 @@ class _Settlement:
         if other.location == file.location:
             correction = Message("pass ", Choice("rewritten", "replace"))
         else:
-            correction = Message("leave that one out, or `forget` it")
+            correction = Message("`train` on the files that should count")
         return Message(
-            f"it shares {rows} with {named}, and each has others. If it corrects that content, ",
+            f"it shares {rows} with {named}, and neither is known to have all the other's. If it supersedes that, ",
             correction,
             "; if the extracts overlap, export them so that they do not; ",
             if_repeats,

@@ -4,9 +4,12 @@ from collections.abc import Iterator, Sequence
 from itertools import islice
 from typing import Any
 
+import numpy as np
+
 from ...bayes_core.identity.candidates import candidates_among
 from ...bayes_core.identity.overlap import Overlap, overlap_of, seems_to_hold, surely_holds
 from ...bayes_core.identity.sketch import NO_ROWS, RowSketch
+from ...bayes_core.kernels.arrays import Hashes
 from ...storage.database.sketches import KEYS_IN_A_STATEMENT
 from ...storage.sources.counted_file import CountedFile
 from ...storage.sources.identity import grew_from, unchanged_source
@@ -79,7 +82,7 @@ class Comparer:
 
     def holds(self, whole: CountedFile, part: CountedFile) -> bool:
         """Whether one has every row of the other. False too where that cannot be proved."""
-        if self.is_guessed(whole) or self.is_guessed(part):
+        if self.is_guessed(part):
             return False
         of_whole = self.sketch(whole)
         of_part = self.sketch(part)
@@ -90,7 +93,23 @@ class Comparer:
             return False
         if grew_from(source, part):
             return True
-        return seems_to_hold(of_whole, of_part) and self._has_at_an_end(source, of_whole, of_part)
+        if not seems_to_hold(of_whole, of_part):
+            return False
+        return self._has_at_an_end(source, of_whole, of_part) or self._has_scattered(source, part)
+
+    def _has_scattered(self, source: Source, part: CountedFile) -> bool:
+        """Both are read, and the part's rows are held in memory as hashes."""
+        of_part = unchanged_source(part)
+        if of_part is None:
+            return False
+        sought, missing = np.unique(np.concatenate(list(self._row_hashes(of_part))), return_counts=True)
+        for hashes in self._row_hashes(source):
+            places = sought.searchsorted(hashes).clip(max=len(sought) - 1)
+            np.subtract.at(missing, places[sought[places] == hashes], 1)
+        return bool((missing <= 0).all())
+
+    def _row_hashes(self, source: Source) -> Iterator[Hashes]:
+        return row_hashes_of(self.tallies.table(source, self.counter.request.values), self.counter)
 
     def _has_at_an_end(self, source: Source, whole: RowSketch, part: RowSketch) -> bool:
         """Whether the source's first or last rows have the checksum of the part."""
@@ -98,10 +117,9 @@ class Comparer:
             (part.rows, part.checksum),
             (whole.rows - part.rows, (whole.checksum - part.checksum) % _CHECKSUMS),
         ]
-        table = self.tallies.table(source, self.counter.request.values)
         rows = 0
         checksum = 0
-        for hashes in row_hashes_of(table, self.counter):
+        for hashes in self._row_hashes(source):
             for length, wanted in sought:
                 ends_here = rows < length <= rows + len(hashes)
                 if ends_here and (checksum + int(hashes[: length - rows].sum())) % _CHECKSUMS == wanted:

@@ -34,6 +34,8 @@ def reach_of(
         shared = {other: rows for other, rows in overlaps[file].items() if other in chosen}
         is_copy = file.content_key in by_content
         if not (shared or is_copy):
+            if file.identity not in current_identities and _may_be_among(file, chosen, comparer):
+                reach.tainted.add(file)
             continue
         sketch = comparer.sketch(file)
         if file.identity not in current_identities:
@@ -67,3 +69,10 @@ def _without_rotated(
         and not any(other in current for other in successors[file])
     }
     return set(chosen) - rotated
+
+
+def _may_be_among(file: CountedFile, chosen: Collection[CountedFile], comparer: Comparer) -> bool:
+    """With no sketch to go by, an old version is better lost than left with erased rows."""
+    if comparer.tallies.has_sketch(file.tally_key):
+        return False
+    return any(file.row_count == other.row_count or file.bare_name == other.bare_name for other in chosen)

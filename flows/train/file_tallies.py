@@ -38,7 +38,7 @@ class FileTallies:
         self.options = options
         self.spool = Spool()
         self.sketch_spool = Spool()
-        self._model_id, stored, self._sketched = _stored_files(database, name)
+        self.model_id, stored, self._sketched = _stored_files(database, name)
         self._known = {file.tally_key: file for file in stored}
         self._contents = ContentFilter(stored)
         self._tables: dict[Source, TableReader] = {}
@@ -85,7 +85,7 @@ class FileTallies:
         if key in self.spool:
             return from_bytes(self.spool.get(key))
         with self.database.reading() as connection:
-            return load_file_tally(connection, self._model_id, key)
+            return load_file_tally(connection, self.model_id, key)
 
     def has_sketch(self, key: str) -> bool:
         return key in self._sketched or key in self.sketch_spool
@@ -94,7 +94,7 @@ class FileTallies:
         encoded = {}
         if stored := [key for key in keys if key in self._sketched]:
             with self.database.reading() as connection:
-                encoded = load_sketches(connection, self._model_id, stored)
+                encoded = load_sketches(connection, self.model_id, stored)
         for key in keys:
             data = self.sketch_spool.get(key) if key in self.sketch_spool else encoded.get(key)
             yield None if data is None else from_bytes(data)
@@ -102,7 +102,7 @@ class FileTallies:
     def store_sketch(self, key: str, sketch: bytes) -> None:
         """For a stored tally that lacks one."""
         with self.database.writing() as connection:
-            add_sketches(connection, self._model_id, [(key, sketch)])
+            add_sketches(connection, self.model_id, [(key, sketch)])
         self._sketched.add(key)
 
     def _is_known(self, source: Source, counter: TallyCounter[Any]) -> bool:

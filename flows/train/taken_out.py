@@ -55,7 +55,7 @@ def screen(
 def _suspects(
     files: Sequence[CountedFile], choices: Choices, comparer: Comparer
 ) -> dict[CountedFile, list[Trace]]:
-    """For each file, the traces with its bytes, its name, or some of its rows."""
+    """For each file, the traces with its bytes, its name, or some of its rows. Twins come first."""
     traces = list(choices.remains)
     sketches = (remains.sketch for remains in choices.remains.values())
     candidates = candidates_among(sketches, comparer.sketches(files), len(traces), len(files))
@@ -66,6 +66,11 @@ def _suspects(
         found += choices.traces_of(file)
         if (namesake := by_name.get(name_digest(file))) is not None:
             found.append(namesake)
+        found.sort(
+            key=lambda trace: (
+                trace in choices.remains and choices.remains[trace].sketch.rows != file.row_count
+            )
+        )
         suspects[file] = list(dict.fromkeys(found))
     return suspects
 

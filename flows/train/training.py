@@ -23,6 +23,7 @@ from .ingest import Draft, count_for, ingest, revise
 from .persist import persist
 from .policy import Duplicates, Policy, Rewritten
 from .preparing import choices_of, prepare
+from .unsketched import sketch_erased
 
 
 @dataclass(frozen=True)
@@ -94,7 +95,9 @@ def _add_to_current(
     tallies = FileTallies(database, name, parent.reading_with(options))
     counted, comparer = prepare(tallies, parent, counted, sources, policy)
     count = partial(count_for, tallies, parent)
-    changes = changes_for(counted, sources, count, comparer, policy, choices_of(database, name))
+    choices = choices_of(database, name)
+    sketch_erased(sources, choices, comparer)
+    changes = changes_for(counted, sources, count, comparer, policy, choices)
     if not changes.removed and not any(file.row_count + file.skipped_rows for file in count(changes.added)):
         return TrainingResult(parent, changes.notes)
     if changes.already_counted:

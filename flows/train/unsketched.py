@@ -1,19 +1,23 @@
-"""Files that were counted under format 0001, which kept no sketch and no time of writing.
+"""Counted rows with no sketch: the files of format 0001, and rows that were fitted in Python.
 
-One that is still there gets both. For one that is not, only its bytes and its counts can show that its rows are back.
+A file that is still there gets one. For the rest, only bytes and counts can show that their rows are back.
 """
 
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
+from itertools import accumulate
 
 from ...bayes_core.errors import TallyflowError
+from ...bayes_core.messages import Choice, Message, Note
+from ...storage.database.choices import Choices, record_forgotten
 from ...storage.database.codec import to_bytes
-from ...storage.sources.counted_file import CountedFile
+from ...storage.sources.counted_file import IN_MEMORY, CountedFile
 from ...storage.sources.identity import grew_from, has_content_of, same_partition, unchanged_source
 from ...storage.sources.source import Source
 from .comparing import Comparer
 from .file_counting import count_file, count_first_rows
+from .policy import OverlapError, Policy, raise_together
 
 
 def sketch_those_present(counted: Sequence[CountedFile], comparer: Comparer) -> None:
@@ -50,6 +54,54 @@ def lend_sketches(
                 continue
             if arrival.row_count >= file.row_count:
                 _lend(file, source, comparer)
+
+
+def without_rows_fitted_in_memory(
+    counted: Sequence[CountedFile], arrivals: dict[CountedFile, Source], comparer: Comparer, policy: Policy
+) -> tuple[dict[CountedFile, Source], list[Note]]:
+    """One arrival, or the first few together, may be what a saved estimator was fitted on."""
+    fitted = next((file for file in counted if file.location == IN_MEMORY), None)
+    if fitted is None or policy.duplicates == "count":
+        return arrivals, []
+    files = list(arrivals)
+    suspects = [[file] for file in files if file.row_count == fitted.row_count]
+    totals = list(accumulate(file.row_count for file in files))
+    if fitted.row_count in totals:
+        suspects.append(files[: totals.index(fitted.row_count) + 1])
+
+    def fingerprint(some: Sequence[CountedFile]) -> object:
+        tallies = [comparer.tallies.load(file.tally_key) for file in some]
+        return comparer.counter.fingerprint(comparer.counter.sum(tallies))
+
+    copies = next((some for some in suspects if fingerprint(some) == fingerprint([fitted])), [])
+    cause = f"it has counts that match the {fitted.row_count:,} rows which the model was saved with"
+    if policy.duplicates is None:
+        problem = Message(
+            f"{cause}. If they are the same rows, pass ",
+            Choice("duplicates", "skip"),
+            "; if not, pass ",
+            Choice("duplicates", "count"),
+            ".",
+        )
+        raise_together([OverlapError(file.location, problem) for file in copies])
+    allowed = {file: source for file, source in arrivals.items() if file not in copies}
+    return allowed, [f"{file.shown} is skipped: {cause}." for file in copies]
+
+
+def sketch_erased(sources: Sequence[Source], choices: Choices, comparer: Comparer) -> None:
+    """A file that was erased under format 0001 and is still there leaves its sketch, so that its twins stay out."""
+    for source in sources:
+        if not any(
+            trace in choices.erased and trace not in choices.remains for trace in choices.traces_of(source)
+        ):
+            continue
+        with suppress(TallyflowError):
+            count = count_file(
+                comparer.tallies.table(source, comparer.counter.request.values), comparer.counter
+            )
+            with comparer.tallies.database.writing() as connection:
+                file = CountedFile.of(source, "", count.tally.rows, count.tally.skipped)
+                record_forgotten(connection, comparer.tallies.model_id, {file: count.sketch}, is_erased=True)
 
 
 def _lend(file: CountedFile, source: Source, comparer: Comparer) -> None:

@@ -10,7 +10,7 @@
 import hashlib
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import NamedTuple
 
@@ -37,14 +37,14 @@ class Trace(NamedTuple):
 
 
 class Remains(NamedTuple):
-    """What else is kept of a forgotten file, to know its rows in other bytes. It holds no cell and no id's hash."""
+    """What else is kept of a forgotten file, to know its rows in other bytes. It holds no cell."""
 
     name_digest: str
     sketch: RowSketch
 
     @classmethod
     def of(cls, file: CountedFile, sketch: RowSketch) -> "Remains":
-        return cls(name_digest(file), replace(sketch, keys=None))
+        return cls(name_digest(file), sketch)
 
 
 @dataclass(frozen=True)
@@ -104,13 +104,20 @@ def load_choices(connection: Connection, model_id: int) -> Choices:
     taken_out = set()
     erased = set()
     remains = {}
+    untold = []
     for row in connection.execute(select(schema.decision).where(schema.decision.c.model_id == model_id)):
         trace = Trace(row.path_digest, row.content_digest, row.size)
         (pinned if row.is_wanted else taken_out).add(trace)
         if row.is_erased:
             erased.add(trace)
+        elif row.is_erased is None and not row.is_wanted:
+            untold.append(trace)
         if row.sketch is not None:
             remains[trace] = Remains(*from_bytes(row.sketch))
+    if untold:  # format 0001 did not say. What was only forgotten is still in some version
+        keys = connection.scalars(select(schema.file.c.sha256).where(schema.file.c.model_id == model_id))
+        stored = set(map(decision_digest, keys))
+        erased.update(trace for trace in untold if trace.content_digest not in stored)
     return Choices(frozenset(pinned), frozenset(taken_out), frozenset(erased), remains)
 
 
@@ -178,7 +185,10 @@ def _lift_rejections(connection: Connection, model_id: int, files: Iterable[Coun
 
 def _store(connection: Connection, model_id: int, files: Iterable[CountedFile], is_wanted: bool) -> None:
     traces = set(map(Trace.of, files))
-    rows = [{"model_id": model_id, "is_wanted": is_wanted, **trace._asdict()} for trace in traces]
+    rows = [
+        {"model_id": model_id, "is_wanted": is_wanted, "is_erased": False, **trace._asdict()}
+        for trace in traces
+    ]
     upsert(connection, schema.decision, rows)
 
 

@@ -41,9 +41,9 @@ class ClassifierCounter(TallyCounter[Tally]):
 
 
 def roles_in(layout: Layout) -> RowRoles:
-    """A table of counts has one row for each combination of its other columns."""
-    groups = () if layout.count_column is None else (layout.target, *layout.modelled)
-    return RowRoles([*layout.names(IDENTIFIER), *layout.names(HASHED)], groups)
+    if layout.count_column is not None:
+        return RowRoles([layout.count_column], are_counts=True)
+    return RowRoles([layout.target], ids=[*layout.names(IDENTIFIER), *layout.names(HASHED)])
 
 
 def request_for(

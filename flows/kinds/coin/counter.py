@@ -18,7 +18,8 @@ class CoinCounter(TallyCounter[CoinTally]):
         self._layout = layout
         self.request = ColumnRequest(layout.read, coded={*layout.by, layout.outcome or ""})
         self.required = layout.required
-        self.roles = RowRoles(groups=layout.by)
+        outcomes = [name for name in layout.read if name not in layout.by]
+        self.roles = RowRoles(outcomes, groups=layout.by, are_counts=layout.outcome is None)
         self.meaning = asdict(layout)
 
     def count(self, block: Block, so_far: CoinTally | None) -> tuple[CoinTally, KeptRows]:

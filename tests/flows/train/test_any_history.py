@@ -39,8 +39,7 @@ class Factory(RuleBasedStateMachine):
         self.folder = Path(mkdtemp(dir=root), "project")
         self.history = history
         self.columns = COLUMNS[columns]
-        # Fifty rows of 0 prove nothing, so there a run may have to ask about any change.
-        self.may_ask_anything = columns == "outcomes alone"
+        self.may_ask_anything = False
         self.serials = count(10_000)
         self.names = count()
         self.files = {}  # the observations in each
@@ -50,6 +49,8 @@ class Factory(RuleBasedStateMachine):
     def start(self, seed, rate):
         self.rng = np.random.default_rng(seed)
         self.rate = rate
+        # Undated rows with hardly a defect could come again, so there a run may have to ask about any change.
+        self.may_ask_anything = self.columns == ["defect"] or ("day" not in self.columns and rate < 0.3)
         self.arrive()
 
     def observe(self):

@@ -12,6 +12,7 @@ import pyarrow as pa
 import pytest
 from world import bookings, run_job, save
 
+import tallyflow
 from support import customers, write
 
 COIN = ("--outcome", "cancelled", "--name", "m")
@@ -318,3 +319,98 @@ def test_erasing_a_log_spares_what_was_rotated_out_of_it(tf):
     save("data/app.csv", bookings(100, 160))
     assert tf.json("update", "m", "data")["rows"] == 160
     assert tf.json("forget", "m", "data/app.csv", "--erase")["rows"] == 100
+
+
+def checks(hosts):
+    return "host,rack,failed\n" + "".join(f"web{n},r{n * n % 13},0\n" for n in range(hosts))
+
+
+def test_a_list_of_machines_that_did_not_fail_is_never_dropped(tf):
+    tf("coin", write("mon.csv", checks(60)), "--outcome", "failed", "--name", "m")
+    Path("mon.csv").rename("latest.csv")
+    assert "--duplicates" in tf.error("update", "m", "latest.csv")
+    both = ("--rewritten", "add", "--duplicates", "count")
+    assert tf.json("update", "m", "latest.csv", *both)["rows"] == 120
+    assert tf.json("update", "m", write_later("latest.csv", checks(60)), *both)["rows"] == 180
+    assert "--rewritten" in tf.error("update", "m", write_later("latest.csv", checks(61)))
+
+
+@pytest.mark.parametrize(
+    ("first", "second", "shared"), [((0, 5), (0, 6), 5), ((0, 10), (7, 17), 3), ((0, 7), (6, 13), 1)]
+)
+def test_daily_counts_that_share_days(tf, first, second, shared):
+    def days(start, stop):
+        lines = [
+            f"{arm},2026-03-{day + 1:02},{day % 4},{990 + day}\n"
+            for arm in "AB"
+            for day in range(start, stop)
+        ]
+        return "variant,date,won,tried\n" + "".join(lines)
+
+    tf("coin", write("a.csv", days(*first)), *COUNTS)
+    assert f"{2 * shared} row" in tf.error("update", "m", write("b.csv", days(*second)))
+
+
+@pytest.mark.parametrize("key", ["user_id", "cookie_id", "id"])
+@pytest.mark.parametrize("size", [1000, 30_000])
+def test_the_same_users_overlap_only_if_they_keep_their_outcomes(tf, key, size):
+    rng = np.random.default_rng(0)
+    users = rng.permutation(2 * size) + 10**6
+    rates = rng.beta(0.5, 4.5, 2 * size)
+    outcomes = rng.random(2 * size) < rates
+    later = rng.permutation(np.arange(size // 2, size + size // 2))
+    tf("coin", save("a.parquet", pa.table({key: users[:size], "cancelled": outcomes[:size]})), *COIN)
+    rolling = pa.table({key: users[later], "cancelled": outcomes[later].astype(int)})
+    assert "shares" in tf.error("update", "m", save("b.parquet", rolling))
+    assert "shares" in tf.error(
+        "update", "m", save("b.parquet", rolling.append_column("region", [["north"] * size]))
+    )
+    afresh = pa.table({key: users[later], "cancelled": rng.random(size) < rates[later]})
+    assert tf.json("update", "m", save("b.parquet", afresh))["rows"] == 2 * size
+
+
+def test_the_same_orders_with_another_status(tf):
+    tf("coin", save("a.csv", bookings(0, 100)), *COIN)
+    changed = bookings(0, 150).set_column(2, "room", [["closed"] * 150])
+    assert "shares 100 rows" in tf.error("update", "m", save("b.csv", changed))
+
+
+def test_a_large_export_in_another_order_replaces_its_parts(tf):
+    for part in range(3):
+        save(f"data/{part}.parquet", bookings(5000 * part, 5000 * part + 5000))
+    tf("coin", "data", *COIN)
+    save("data/year.parquet", bookings(0, 16_000).sort_by("price"))
+    assert tf.json("update", "m", "data", "--duplicates", "skip")["rows"] == 16_000
+
+
+def test_the_files_that_a_saved_estimator_was_fitted_on(tf):
+    table = customers(0, 500)
+    fitted = tallyflow.NaiveBayes("plain").fit(
+        table[:300].drop_columns("label"), table[:300].to_pandas()["label"]
+    )
+    tallyflow.save(fitted, "m")
+    for name, part in (("a", table[:100]), ("b", table[100:300]), ("c", table[300:])):
+        save(f"data/{name}.csv", part)
+    assert "saved with" in tf.error("update", "m", "data")
+    assert tf.json("update", "m", "data", "--duplicates", "skip")["rows"] == 500
+
+
+def test_what_format_0001_erased_stays_erased(tf):
+    tf("coin", save("data/a.csv", bookings(0, 100)), save("data/b.csv", bookings(100, 300)), *COIN)
+    tf("forget", "m", "data/b.csv", "--erase")
+    with closing(sqlite3.connect("tallyflow.db")) as connection, connection:
+        connection.execute("UPDATE tf_decision SET is_erased = NULL, sketch = NULL")
+    assert "Nothing new" in tf("update", "m", "data")
+    Path("data/b.csv").unlink()
+    assert "Nothing new" in tf("update", "m", save("data/c.csv.gz", bookings(100, 300)))
+
+
+def test_erasing_covers_a_twin_with_no_sketch(tf):
+    tf("coin", save("data/a.csv", bookings(0, 100)), save("data/b.csv", bookings(100, 300)), *COIN)
+    as_format_0001_left_it()
+    Path("data/b.csv").unlink()
+    save("data/b.csv.gz", bookings(100, 300))
+    assert "Nothing new" in tf("update", "m", "data", "--duplicates", "skip")
+    tf("coin", "data", *COIN)
+    tf("forget", "m", "data/b.csv.gz", "--erase")
+    assert tf.sql("SELECT version, row_count FROM versions") == [(3, 100)]
