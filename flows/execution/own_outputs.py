@@ -7,8 +7,8 @@ from pathlib import Path
 from ...bayes_core.messages import Note, counted
 from ...storage.database.database import Database
 from ...storage.database.outputs import counted_contents
-from ...storage.database.runs import failed_paths
 from ...storage.destinations.authorship import Author, Authorship
+from ...storage.destinations.hallmarks import has_hallmarks
 from ...storage.destinations.whole_file import output_holding
 from ...storage.sources.file_source import FileSource
 from ...storage.sources.finding import Listing
@@ -62,30 +62,31 @@ def without_outputs(
 def _unfit_to_count(
     database: Database, authorship: Authorship, files: Sequence[FileSource], named: set[FileSource]
 ) -> tuple[list[FileSource], list[FileSource]]:
-    """The outputs, and the files that only look like outputs. One that was edited is its editor's."""
+    """The outputs, and the files that only have their form. Saving one again does not make its rows new."""
     counted_keys = {}
-    failed = set()
     if database.exists():
         with database.reading() as connection:
             counted_keys = counted_contents(connection)
-            failed = failed_paths(connection)
 
     def is_counted(file: FileSource) -> bool:
         return file.size in counted_keys and file.content_key in counted_keys[file.size]
 
+    ledger = authorship.ledger
+    asked_for = _named_without_their_inputs(authorship, files, named)
     outputs = []
     lookalikes = []
     for file in files:
-        is_from_a_job = _output_location(file) in authorship.ledger.of_jobs
-        was_let_in_before = file.is_remembered or file.location in failed
-        if is_from_a_job and file not in named and not is_counted(file):
+        location = _output_location(file)
+        was_let_in_before = file.is_remembered and is_counted(file)
+        is_costly_to_open = is_remote(file.path) and location not in ledger.locations
+        is_left_by_a_job = location in ledger.of_jobs and file not in named and not is_counted(file)
+        if is_left_by_a_job or authorship.is_recorded(file.path, file.size):
             outputs.append(file)
-        elif was_let_in_before or is_remote(file.path):  # not worth opening for its form
-            if authorship.is_recorded(file.path, file.size):
-                outputs.append(file)
-        elif (author := authorship.author_of(file.path, file.size)) is Author.TALLYFLOW:
+        elif was_let_in_before or is_costly_to_open or not has_hallmarks(file.path):
+            continue
+        elif authorship.author_of(file.path, file.size) is Author.TALLYFLOW:
             outputs.append(file)
-        elif author is Author.PROBABLY_TALLYFLOW and file not in named and not is_counted(file):
+        elif file not in asked_for and not is_counted(file):
             lookalikes.append(file)
     return outputs, lookalikes
 
@@ -95,15 +96,23 @@ def _unfit_to_score(
 ) -> list[FileSource]:
     """Only this database's outputs, since another project's may well be this one's inputs."""
     ledger = authorship.ledger
-    locations = {file.location for file in files}
+    asked_for = _named_without_their_inputs(authorship, files, named)
     outputs = []
     for file in files:
-        location = _output_location(file)
-        if file in named and locations.isdisjoint(ledger.inputs_of.get(location, ())):
+        if file in asked_for:
             continue
-        if location in ledger.of_jobs or authorship.is_recorded(file.path, file.size):
+        if _output_location(file) in ledger.of_jobs or authorship.is_recorded(file.path, file.size):
             outputs.append(file)
     return outputs
+
+
+def _named_without_their_inputs(
+    authorship: Authorship, files: Sequence[FileSource], named: set[FileSource]
+) -> set[FileSource]:
+    """An output beside the file that it came from was put there by a shell's glob."""
+    locations = {file.location for file in files}
+    inputs_of = authorship.ledger.inputs_of
+    return {file for file in named if locations.isdisjoint(inputs_of.get(_output_location(file), ()))}
 
 
 def _output_location(file: FileSource) -> str:

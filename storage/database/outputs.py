@@ -3,6 +3,8 @@
 from collections import defaultdict
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from datetime import datetime
+from typing import NamedTuple
 
 from sqlalchemy import Connection, select
 
@@ -11,13 +13,19 @@ from . import schema
 from .saving import upsert
 
 
+class BareOutput(NamedTuple):
+    """One with no digest: it is in an object store, or of format 0001."""
+
+    size: int | None  # a folder of parts has none
+    finished_at: datetime  # in UTC, rounded down to the second
+
+
 @dataclass(frozen=True)
 class OutputLedger:
     locations: set[str] = field(default_factory=set)  # each that was ever written to
     digests_by_size: dict[int, set[str]] = field(default_factory=lambda: defaultdict(set))
-    # Outputs in an object store, and those of format 0001, have no digest. A folder of parts has no size either.
-    bare_sizes: set[int] = field(default_factory=set)
-    bare_folders: set[str] = field(default_factory=set)
+    bare: dict[str, BareOutput] = field(default_factory=dict)  # the last at each location
+    bare_sizes: set[int] = field(default_factory=set)  # of all there ever were, since copies may stay
     of_jobs: set[str] = field(default_factory=set)  # locations
     inputs_of: dict[str, set[str]] = field(default_factory=lambda: defaultdict(set))  # by location
 
@@ -38,15 +46,17 @@ def load_outputs(connection: Connection) -> OutputLedger:
         digested.add((row.path, row.size))
         folders.add(row.path.rpartition("/")[0])
     run = schema.run.c
-    query = select(run.output_path, run.output_size, run.input_path, run.job)
-    for location, size, input_location, job in connection.execute(query):
+    query = select(run.output_path, run.output_size, run.input_path, run.job, run.finished_at)
+    for location, size, input_location, job, finished_at in connection.execute(query.order_by(run.id)):
         ledger.locations.add(location)
         ledger.inputs_of[location].add(input_location)
         if job is not None:
             ledger.of_jobs.add(location)
-        if size is None and location not in folders:
-            ledger.bare_folders.add(location)
-        elif size is not None and (location, size) not in digested:
+        has_digest = location in folders if size is None else (location, size) in digested
+        if has_digest:
+            continue
+        ledger.bare[location] = BareOutput(size, finished_at)
+        if size is not None:
             ledger.bare_sizes.add(size)
     return ledger
 

@@ -165,11 +165,6 @@ def moved_columns(connection: Connection, run_id: int) -> dict[str, float]:
     return {row.column_name: row.psi for row in connection.execute(query.order_by(drift.psi.desc()))}
 
 
-def failed_paths(connection: Connection) -> set[str]:
-    """Those of any job."""
-    return set(connection.scalars(select(schema.failure.c.path)))
-
-
 def failures_of(connection: Connection, job: str) -> dict[str, Row[Any]]:
     """By the location of the source that failed."""
     return {

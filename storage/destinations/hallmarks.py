@@ -1,5 +1,6 @@
 """Whether a file has the form of one that Tallyflow writes. A form cannot tell whether it was edited since."""
 
+import codecs
 import re
 from pathlib import Path
 from typing import BinaryIO
@@ -15,6 +16,7 @@ _LONGEST_HEADER = 1 << 20  # bytes
 _PARQUET_MAGIC = b"PAR1"
 _PARQUET_TRAILER = 8  # bytes: the footer's length in four, and the magic
 _LAST_COLUMN = "model_version"
+_SEPARATORS = r"[,\t;|]"  # ours, and those with which a spreadsheet may save the table again
 _DOCUMENT_STARTS = (
     # The JSON export, and the SQL export in each dialect.
     rb'\{"model": "[^"]+", "version": \d+, "kind": "\w+", "created_at": "[^"]+", "rows": \d+, "skipped_rows"',
@@ -28,11 +30,23 @@ _DOCUMENT_STARTS = (
 )
 
 
+def is_our_document(file: Path) -> bool:
+    """Whether it starts as an export, a report or a picture does."""
+    try:
+        with open_exactly(file) as stream:
+            return _starts_a_document(stream.read(_HEAD_BYTES))
+    except StoreError:
+        raise
+    except OSError:
+        return False
+
+
 def has_hallmarks(file: Path) -> bool:
+    """Those of a document or of a scored table."""
     try:
         with open_exactly(file) as stream:
             head = stream.read(_HEAD_BYTES)
-            if any(re.match(start, head, re.DOTALL) for start in _DOCUMENT_STARTS):
+            if _starts_a_document(head):
                 return True
             if head.startswith(_PARQUET_MAGIC):
                 return _are_scored(_parquet_columns(stream))
@@ -41,6 +55,10 @@ def has_hallmarks(file: Path) -> bool:
         raise
     except (OSError, ValueError, pa.ArrowException):  # whoever reads it as a table says what is wrong
         return False
+
+
+def _starts_a_document(head: bytes) -> bool:
+    return any(re.match(start, head, re.DOTALL) for start in _DOCUMENT_STARTS)
 
 
 def _are_scored(columns: list[str]) -> bool:
@@ -82,5 +100,8 @@ def _csv_columns(stream: BinaryIO, head: bytes) -> list[str]:
             break
     if b"\n" not in head:
         head += rest.read(_LONGEST_HEADER)
-    header = head.partition(b"\n")[0].decode(errors="replace")
-    return [name.strip('"\r') for name in re.split("[,\t]", header)]
+    is_utf16 = head.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
+    text = head.decode("utf-16" if is_utf16 else "utf-8-sig", errors="replace")
+    header = re.split(r"[\r\n]", text.lstrip(), maxsplit=1)[0]
+    names = [name.strip('" ') for name in re.split(_SEPARATORS, header)]
+    return [name for name in names if name]

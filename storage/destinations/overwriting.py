@@ -15,7 +15,7 @@ from .authorship import Author, Authorship
 from .destination import Destination
 from .whole_file import files_of_output, refuse_folder
 
-_SQLITE_ENDINGS = ("", "-wal", "-shm")
+_SQLITE_ENDINGS = ("", "-wal", "-shm", "-journal")
 _OBJECTIONS = {
     Author.USER: "already exists, and Tallyflow did not write it",
     Author.EDITOR: "has changed since Tallyflow wrote it",
@@ -30,6 +30,7 @@ def refuse_to_replace(
     database: Database, outputs: Sequence[Path], sources: Sequence[Source], overwrite: bool | None
 ) -> None:
     """`overwrite` gives up a user's file, but never data or the database. It is None where it is not on offer."""
+    _refuse_database_files(database, outputs)
     existing = [located(path) for path in outputs if path.exists()]
     if not existing:
         return
@@ -59,6 +60,18 @@ def refuse_harmful(
     """The same for the destinations of these sources' scores."""
     replaced = [destination.replaced_file for destination in destinations]
     refuse_to_replace(database, [path for path in replaced if path is not None], sources, overwrite)
+
+
+def _refuse_database_files(database: Database, outputs: Sequence[Path]) -> None:
+    """By name, since its side files come and go."""
+    if database.path is None:
+        return
+    names = (located(database.path), database.path.resolve())  # they differ if it is a link
+    reserved = {Path(f"{name}{ending}") for name in names for ending in _SQLITE_ENDINGS}
+    reserved |= {name.with_name(f".{name.name}-locks") for name in names}
+    for path in map(located, outputs):
+        if not is_remote(path) and not reserved.isdisjoint([path, *path.parents]):
+            raise _never_replaced(path, "part of the models database")
 
 
 def _protected(database: Database, sources: Sequence[Source]) -> tuple[dict[object, str], dict[object, str]]:

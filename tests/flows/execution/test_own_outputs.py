@@ -54,11 +54,26 @@ def test_an_output_with_no_fingerprint_is_known_by_its_size_and_form(tf):
     assert counted("data/s.csv", "data/twin.csv")[0] == ["twin.csv"]
 
 
-def test_an_output_that_was_labelled_is_the_users(tf):
+@pytest.mark.parametrize(
+    ("separator", "line_end", "encoding"),
+    [(",", "\r\n", "utf-8"), (",", "\r", "utf-8"), (";", "\r\n", "utf-8-sig"), ("\t", "\r\n", "utf-16")],
+)
+def test_an_output_that_was_saved_again_is_left_out(tf, separator, line_end, encoding):
+    tf("score", "m", "data/a.csv", "--output", "data/s.csv")
+    text = Path("data/s.csv").read_text().replace(",", separator).replace("\n", line_end)
+    write("data/s.csv", text.encode(encoding))
+    for patterns in (["data"], ["data/*.csv"], ["data/a.csv", "data/s.csv"]):
+        names, notes = counted(*patterns)
+        assert names == ["a.csv"]
+        assert "name it" in notes
+
+
+def test_an_output_that_was_labelled_is_counted_if_it_is_named(tf):
     tf("score", "m", write("new.csv", "colour,size,label\nred,L,\n"), "--output", "data/s.csv")
     labelled = Path("data/s.csv").read_text().replace("L,,", "L,no,")
     write("data/s.csv", labelled)
-    assert counted("data")[0] == ["a.csv", "s.csv"]
+    assert counted("data")[0] == ["a.csv"]
+    assert counted("data", "data/s.csv")[0] == ["a.csv", "s.csv"]
 
     write("more/saved-as.csv", labelled)
     assert "name it" in counted("data", "more")[1]

@@ -43,8 +43,12 @@ def test_a_users_file_stays_and_our_own_is_replaced(tf, command, name):
     assert Path(name).read_text() == "mine\n"
     tf(*command.split(), name, "--overwrite")
     tf(*command.split(), name)
-    shutil.copyfile(name, f"copy-{name}")  # another database knows it by its form alone
-    tf(*command.split(), f"copy-{name}", "--db", "other.db")
+    shutil.copyfile(name, f"copy-{name}")
+    if not command.startswith("score"):  # another database knows a document by its form
+        tf(*command.split(), f"copy-{name}", "--db", "other.db")
+    else:
+        assert "--overwrite" in tf.error(*command.split(), f"copy-{name}", "--db", "other.db")
+        tf(*command.split(), f"copy-{name}")
     tf(*command.split(), write(f"empty-{name}", ""))
     assert Path(f"empty-{name}").stat().st_size
 
@@ -65,6 +69,39 @@ def test_an_edited_output_stays_even_at_the_same_size(tf, is_saved_in_place):
         Path("scored.csv").unlink()
     write("scored.csv", edited)
     assert "has changed since" in tf.error("score", "m", "new.csv", "--output", "scored.csv")
+
+
+def test_a_table_is_not_replaced_for_its_form(tf):
+    tf("score", "m", "new.csv", "--output", "s.csv")
+    write("reviewed.csv", Path("s.csv").read_text().replace("red,L", "red,S"))
+    write("mine.csv", "team,prediction,p_yes,model_version\nx,yes,0.3,7\n")
+    for name in ("reviewed.csv", "mine.csv"):
+        assert "--overwrite" in tf.error("score", "m", "new.csv", "--output", name)
+
+
+def test_an_output_with_no_fingerprint_is_replaced_only_as_its_run_left_it(tf):
+    tf("score", "m", "new.csv", "--output", "s.csv")
+    with closing(sqlite3.connect("tallyflow.db")) as connection, connection:
+        connection.execute("DELETE FROM tf_output")  # as in format 0001
+    written = Path("s.csv").stat().st_mtime
+    shutil.copyfile("s.csv", "copy.csv")
+    assert "did not write it" in tf.error("score", "m", "new.csv", "--output", "copy.csv")
+    Path("copy.csv").replace("s.csv")  # it has no extended attribute
+    os.utime("s.csv", (written + 60, written + 60))
+    assert "has changed since" in tf.error("score", "m", "new.csv", "--output", "s.csv")
+    os.utime("s.csv", (written, written))
+    tf("score", "m", "new.csv", "--output", "s.csv")
+
+
+def test_the_databases_side_files_are_no_outputs(tf):
+    with Database().lock("a model"):
+        (locks,) = Path().glob(".tallyflow.db*")
+    Path("link.db").symlink_to("tallyflow.db")
+    for name in ("tallyflow.db-wal", "tallyflow.db-shm", "tallyflow.db-journal", locks / "lock"):
+        for database in ("tallyflow.db", "link.db"):
+            assert "never replaced" in tf.error(
+                "export", "m", "--output", str(name), "--overwrite", "--db", database
+            )
 
 
 def test_two_databases_take_turns_at_one_output(tf):
