@@ -23,8 +23,11 @@ SKETCH_SIZE = 1024
 NUMBER_SHAPE = 0
 DATE_SHAPE = -1
 AMOUNT_SHAPE = -2
-CONTACT_SHAPE = -3  # an email address, a phone number or an IP address
+CONTACT_SHAPE = -3  # email addresses or phone numbers, one or several
 CODE_SHAPE = -4  # one word like an id or a login, such as u1042 or ann.lee
+IP_SHAPE = -5  # an IP address, or a version that is written like one
+TITLED_NAME_SHAPE = -6  # such as Dr Ann Lee, or Lee, Mrs. Ann
+STREET_SHAPE = -7  # such as 12 Mill Road, Leeds
 
 _WORDS_IN_A_SENTENCE = 3
 _CHARACTERS_IN_A_WORD = 3  # in a script with no spaces
@@ -40,17 +43,29 @@ _DAYS = (
     rf"{_MONTH} \d\d?(st|nd|rd|th)?,? \d{{4}}",
 )
 _DATE = rf"^([a-z]+, )?({'|'.join(_DAYS)})([t ,]+\d\d?[:.]\d\d[\d:.+ a-z-]{{0,24}})?$"
-_EMAIL = r"([^\s@]+ ){0,3}[^\s@]+@[^\s@]+\.[^\s@]+"  # perhaps after its owner's name
+_EMAIL = r"(([^\s@]+ ){0,3}|([^\s@]+ ){4,6}<)[^\s@]+@[^\s@]+\.[^\s@]+"  # perhaps after its owner's name
 _PHONES = (
-    r"\+\d[\d ().-]{6,}\d",
+    r"\(?\+\d[\d ()./-]{6,}\d",
     r"(\d{1,4}[ .-])?(\(\d{2,5}\) ?|\d{2,5}[ .-])\d{2,4}[ .-]\d{4}",
-    r"0\d{1,4}[ /-]\d{3,4} ?\d{3,4}|0\d([ .]\d\d){4}",
+    r"(0\d{1,4}( ?[/-] ?| )|\(0\d{1,4}\) ?)\d( ?\d){5,8}|0\d([ .]\d\d){4}",
 )
 _IP_ADDRESSES = (
     r"\d{1,3}(\.(0|[1-9]\d{0,2})){3}(:\d+)?",
     r"([0-9a-f]{1,4}:){7}[0-9a-f]{1,4}|[0-9a-f:]*::[0-9a-f:.]+",
 )
-_CONTACT = rf"^({_EMAIL}|({'|'.join(_PHONES)})( ?(x|ext\.?) ?\d+)?|{'|'.join(_IP_ADDRESSES)})$"
+_CONTACT = rf"({_EMAIL}|((tel|phone|mobile|fax)[.:]* )?({'|'.join(_PHONES)})( ?(x|ext\.?) ?\d+)?)"
+_CONTACTS = rf"^({_CONTACT}([\s,;/|]+|$))+$"
+_IP_ADDRESS = rf"^({'|'.join(_IP_ADDRESSES)})$"
+_TITLE = r"(mrs?|ms|mx|miss|dr|prof|rev|sir|herr|frau|mme|mlle|sra?)"
+_TITLED_NAME = rf"^{_TITLE}\.?( [^\s\d]+){{1,4}}$|^([^\s\d]+ ){{0,2}}[^\s\d]+, ({_TITLE}\.?|master\.) \D+$"
+_STREETS = (
+    r"\d+[a-z]?,? (\S+ ){1,3}(street|st|road|rd|avenue|ave|lane|ln|drive|dr|boulevard|blvd|way|court|ct|close"
+    r"|place|pl|terrace|square|crescent|circle|highway|hwy|parkway)",
+    r"\d+[a-z]?,? (rue|avenue|boulevard|chemin|place) \S+",
+    r"(\S+ )?\S*(straße|strasse|str\.|weg|platz|gasse|allee|straat|laan|gatan) \d+[a-z]?",
+    r"(calle|avenida|rua|via|piazza) (\S+ ){1,4}\d+[a-z]?",
+)
+_STREET = rf"^((flat|apt|unit|suite)\.? \S+ )?({'|'.join(_STREETS)})\.?(,?\s+\S+){{0,8}}$"
 _CODE = r"^\S*([a-z]\S*\d|\d\S*[a-z]|\d{5}|\d-\d+-\d|[a-z]\.[a-z]{2})\S*$"
 _SHORTEST_PHONE = 10_000_000  # as a number, with its country code
 
@@ -193,9 +208,13 @@ def _shapes(words: pa.Array) -> Ints:
     text = data[offsets[0] : offsets[-1]].tobytes()
     has_digit = bool(_HAS_DIGIT.search(text))
     has_both = has_digit and bool(_HAS_SEPARATOR.search(text))
+    has_space = b" " in text
     patterns = (  # a later one overrules an earlier
         (CODE_SHAPE, _CODE, has_digit or b"." in text),
-        (CONTACT_SHAPE, _CONTACT, has_both or b"@" in text or b":" in text),
+        (TITLED_NAME_SHAPE, _TITLED_NAME, has_space),
+        (STREET_SHAPE, _STREET, has_digit and has_space),
+        (IP_SHAPE, _IP_ADDRESS, (has_digit and b"." in text) or b":" in text),
+        (CONTACT_SHAPE, _CONTACTS, has_both or b"@" in text),
         (AMOUNT_SHAPE, _AMOUNT, has_both),
         (DATE_SHAPE, _DATE, has_both),
     )

@@ -4,11 +4,13 @@ import re
 
 import numpy as np
 
-from ..cells.profile import CODE_SHAPE, CONTACT_SHAPE, Profile
+from ..cells.profile import CODE_SHAPE, CONTACT_SHAPE, IP_SHAPE, STREET_SHAPE, TITLED_NAME_SHAPE, Profile
 
 _SHARE_OF_CONTACTS = 0.1  # of the distinct values: a column may mix addresses with other things
+_SHARE_OF_NAMES_OR_STREETS = 0.5  # higher, since a sentence may start as they do
 _MOST_VALUES = 0.8  # the share of distinct values whose shape is taken for the column's
 _WORDS_IN_A_NAME = (2, 3)
+_WORDS_IN_A_FULL_NAME = (1, 2, 3, 4, 5)
 
 # A column is sparse if it has as many values as rows for each, within these bounds.
 _FEWEST_SPARSE_VALUES = 5
@@ -29,31 +31,66 @@ _TIMES = ((9e8, 2.1e9), (9e11, 2.1e12), (1.9e11, 2.1e11), (1.9e13, 2.1e13))
 # These match a column's name in lower case, with a space between its words.
 _PERSON = (
     r"(account|acct|applicant|author|buyer|client|contact|cust|customer|driver|employee|guest|member|owner"
-    r"|passenger|patient|person|recipient|seller|sender|student|subscriber|user|visitor)"
+    r"|passenger|patient|person|recipient|seller|sender|student|subscriber|user|visitor"
+    r"|agent|assignee|attendee|borrower|caller|candidate|cardholder|doctor|donor|holder|manager|payee|payer"
+    r"|teacher|tenant|cliente|kunde)"
 )
 _NUMBER = r" ?(id|no|nr|num|number)"
 _PERSON_ALONE = re.compile(_PERSON)
 _ID_OF_A_PERSON = re.compile(
     rf"(.* )?(({_PERSON}|card|passport){_NUMBER}|uid|ssn|iban|(?!account|acct){_PERSON} ?name"
-    r"|(first|last|full|given|family|middle|maiden|sur|fore|nick) ?name)"
+    r"|(first|last|full|given|family|middle|maiden|sur|fore|nick) ?name|(vor|nach)name|apellidos?|pr[eé]nom|cognome)"
 )
 # Such a column may also hold a few labels, as `phone` does with yes and no.
 _MAY_BE_PERSONAL = re.compile(
-    rf"name|login|(.* )?(e ?mail|phone|telephone|tel|mobile|msisdn|ip)( ?addr(ess)?|{_NUMBER})?( \d)?"
+    r"(name|nombre|nome?|naam)( complet[oa]?)?|login"
+    r"|(.* )?(e ?mail|phone|t[eé]l[eé](ph|f)on[eo]?|telefoon|tel|mobile|msisdn|ip)"
+    rf"( ?addr(ess)?|{_NUMBER}|nummer)?( \d)?"
+)
+_ADDRESS = re.compile(r"(.* )?(address|addr|adresse|anschrift|direcci[oó]n|indirizzo)( line)?( \d)?")
+_VERSION = r"version|ver|build|release|revision|firmware"
+_NAME_OF_VERSIONS = re.compile(rf"(.* )?({_VERSION})({_NUMBER})?")
+_THINGS = (
+    r"title|job|occupation|profession|role|position|department|dept|team|industry|sector|course|subject",
+    r"product|item|sku|article|part|brand|make|model|plan|service|app|browser|os|campaign|channel|page|event",
+    r"city|town|country|county|state|province|region|district|area|zone|place|location|neighbou?rhood|zip",
+    r"origin|dest|destination|route|airport|port|station|store|shop|branch|site|warehouse|cabin|room",
+    r"company|organi[sz]ation|airline|carrier|manufacturer|school|flight|aircraft",
+    r"\w*type|kind|(sub)?category|class|group|segment|genre|status|label|tag|level|grade|size|colou?r",
+    r"species|breed|language|currency|icd|diagnosis|procedure|drug|error|reason",
+    _VERSION,
+)
+# The last noun says what a column holds: `customer city` holds places, and `store manager` people.
+_NAME_OF_THINGS = re.compile(rf"(.* )?({'|'.join(_THINGS)})s?( ?name|{_NUMBER})?( \d+)?|operator")
+_NAME_OF_CODES = re.compile(r".*code( \d+)?")
+_CODE_OF_A_PERSON = re.compile(
+    rf"(.* )?({_PERSON}|card|staff|personal|fiscal|tax|access|pass|pin) ?code( \d+)?"
 )
 
 
 def why_personal(name: str, profile: Profile) -> str | None:
     """The reason to be sure that a column identifies people, if there is one."""
-    if not profile.has_sentences and _share_of(profile, CONTACT_SHAPE) >= _SHARE_OF_CONTACTS:
+    spaced = _spaced(name)
+    contacts = (CONTACT_SHAPE,) if _NAME_OF_VERSIONS.fullmatch(spaced) else (CONTACT_SHAPE, IP_SHAPE)
+    if not profile.has_sentences and _share_of(profile, *contacts) >= _SHARE_OF_CONTACTS:
         return "email addresses, phone numbers or IP addresses"
+    if _share_of(profile, TITLED_NAME_SHAPE, STREET_SHAPE) >= _SHARE_OF_NAMES_OR_STREETS:
+        return "people's names or street addresses"
     if profile.is_measured:
         return None
-    if _is_named_as_personal(name, profile):
+    if _is_named_as_personal(spaced, profile):
         return "named as personal"
     if _are_long_ids(profile):
         return "long numbers, like ids"
     return None
+
+
+def is_named_as_things(name: str) -> bool:
+    """Whether its name says that it holds titles, products, places, codes or the like."""
+    spaced = _spaced(name)
+    if _NAME_OF_CODES.fullmatch(spaced):
+        return not _CODE_OF_A_PERSON.fullmatch(spaced)
+    return bool(_NAME_OF_THINGS.fullmatch(spaced))
 
 
 def could_be_people(profile: Profile) -> bool:
@@ -64,7 +101,7 @@ def could_be_people(profile: Profile) -> bool:
     if profile.distinct < _FEW_LABELS and not hardly_repeats:
         return False
     are_padded_ids = profile.codes > 0 and profile.high >= _LONGER_THAN_POSTCODES
-    are_names_or_codes = _share_of(profile, CODE_SHAPE, *_WORDS_IN_A_NAME) >= _MOST_VALUES
+    are_names_or_codes = _share_of(profile, CODE_SHAPE, TITLED_NAME_SHAPE, *_WORDS_IN_A_NAME) >= _MOST_VALUES
     return is_sparse(profile) and (are_padded_ids or are_names_or_codes)
 
 
@@ -74,15 +111,20 @@ def is_sparse(profile: Profile) -> bool:
     return profile.distinct >= _FEWEST_SPARSE_VALUES and profile.rows_per_value <= most_rows
 
 
-def _is_named_as_personal(name: str, profile: Profile) -> bool:
-    spaced = re.sub(r"(?<=[a-z])(?=[A-Z\d])|[\W_]+", " ", name).strip().lower()
+def _spaced(name: str) -> str:
+    return re.sub(r"(?<=[a-z])(?=[A-Z\d])|[\W_]+", " ", name).strip().lower()
+
+
+def _is_named_as_personal(spaced: str, profile: Profile) -> bool:
     if _ID_OF_A_PERSON.fullmatch(spaced):
+        return True
+    if _ADDRESS.fullmatch(spaced) and profile.words and is_sparse(profile):
         return True
     if not (_PERSON_ALONE.fullmatch(spaced) or _MAY_BE_PERSONAL.fullmatch(spaced)):
         return False
     if profile.words == 0:
         return profile.low >= _SHORTEST_ID
-    if profile.has_sentences and _share_of(profile, *_WORDS_IN_A_NAME) < _MOST_VALUES:
+    if profile.has_sentences and _share_of(profile, TITLED_NAME_SHAPE, *_WORDS_IN_A_FULL_NAME) < _MOST_VALUES:
         return False  # such as the names of products, whose words tell much
     return is_sparse(profile) or profile.rows_per_value == 1 or _share_of(profile, CODE_SHAPE) >= _MOST_VALUES
 

@@ -9,10 +9,12 @@ from ...cells.values import coded
 from ...cells.vocabulary import Vocabulary
 from ...kernels.arrays import Ints
 from ..kind import Claim, ColumnTally, CountedColumn, LabelledRows, Strength
-from ..personal import could_be_people, is_sparse, why_personal
+from ..personal import could_be_people, is_named_as_things, is_sparse, why_personal
 from ..spelling_tally import SpellingTally
 from .category import CategoryKind
 from .identifier import ends_in_id
+
+_HOW_TO_READ_IT = "declare it a category to keep it readable"
 
 
 class HashedKind(CategoryKind):
@@ -23,10 +25,12 @@ class HashedKind(CategoryKind):
     def claim(self, name: str, profile: Profile) -> Claim | None:
         if reason := why_personal(name, profile):
             return Claim(Strength.PERSONAL, reason)
+        if is_named_as_things(name):
+            return None
         if ends_in_id(name) and is_sparse(profile) and not (profile.is_measured or profile.has_sentences):
-            return Claim(Strength.PERSONAL, "an id with few rows each")
+            return Claim(Strength.PERSONAL, f"an id with few rows each; {_HOW_TO_READ_IT}")
         if could_be_people(profile):
-            return Claim(Strength.SPARSENESS, "many values with few rows each, like names or ids")
+            return Claim(Strength.SPARSENESS, f"like names or ids; {_HOW_TO_READ_IT}")
         return None
 
     def count(
