@@ -12,6 +12,7 @@ import numpy as np
 import pyarrow as pa
 
 from ..kernels.arrays import Hashes, Ints, count_by, firsts, is_ascii, mask, pc, sorted_codes, string_bytes
+from ..kernels.hashing import hash_strings
 from .cell_hashes import hash_cells, hash_numbers
 from .numbers import Numbers, read_numbers
 from .values import Coded
@@ -92,6 +93,8 @@ class Profile:
     hashes: Hashes
     counts: Ints
     shapes: Ints
+    # (values, 2): short hashes of each phrase's first and last word, else 0. Format 0001 has none.
+    outer_words: Ints | None = None
 
     @property
     def filled(self) -> int:
@@ -123,6 +126,10 @@ class Profile:
         mean_words = self.shapes.clip(min=1) @ self.counts / max(self.counts.sum(), 1)
         return bool(mean_words >= _WORDS_IN_A_SENTENCE)
 
+    @property
+    def known_outer_words(self) -> Ints:
+        return _no_outer_words(len(self.hashes)) if self.outer_words is None else self.outer_words
+
     @staticmethod
     def sum(parts: Sequence["Profile"]) -> "Profile":
         hashes, first, index = np.unique(
@@ -139,6 +146,7 @@ class Profile:
             hashes=hashes[:SKETCH_SIZE],
             counts=counts[:SKETCH_SIZE],
             shapes=np.concatenate([part.shapes for part in parts])[first[:SKETCH_SIZE]],
+            outer_words=np.concatenate([part.known_outer_words for part in parts])[first[:SKETCH_SIZE]],
         )
 
 
@@ -173,6 +181,7 @@ def _profile(
     values = numbers.values[is_number] if numbers.has_gaps else numbers.values
     all_whole = all((part == np.rint(part)).all() for part in (values[:_QUICK_LOOK], values))
     lowest, counts, shapes = _NO_SKETCH
+    outer_words = None
     if hashes is not None or all_whole:
         lowest, rows, counts = _lowest(hash_numbers(numbers) if hashes is None else hashes, weights)
         shapes = np.full(len(lowest), NUMBER_SHAPE, np.int32)
@@ -181,7 +190,12 @@ def _profile(
             shapes[has_plus] = CONTACT_SHAPE
         if numbers.words is not None and words is not None:
             is_word = numbers.words[rows]
-            shapes[is_word] = _shapes(words.take(np.cumsum(numbers.words)[rows[is_word]] - 1))
+            sketched = words.take(np.cumsum(numbers.words)[rows[is_word]] - 1)
+            shapes[is_word] = _shapes(sketched)
+            is_phrase = shapes > 1
+            if is_phrase.any():
+                outer_words = _no_outer_words(len(lowest))
+                outer_words[is_phrase] = _outer_words(sketched.filter(is_phrase[is_word]))
     return Profile(
         numbers=len(values) if is_number is None else total(is_number),
         words=total(numbers.words),
@@ -192,6 +206,7 @@ def _profile(
         hashes=lowest,
         counts=counts,
         shapes=shapes,
+        outer_words=outer_words,
     )
 
 
@@ -222,6 +237,19 @@ def _shapes(words: pa.Array) -> Ints:
         if might_match:
             shapes[mask(pc.match_substring_regex(words, pattern))] = shape
     return shapes
+
+
+def _no_outer_words(values: int) -> Ints:
+    return np.zeros((values, 2), np.uint16)
+
+
+def _outer_words(phrases: pa.Array) -> Ints:
+    """(phrases, 2). Sixteen bits tell a sketch's words apart, and are too few to give a name away."""
+    words = pc.ascii_split_whitespace(phrases)
+    offsets = words.offsets.to_numpy()
+    places = np.column_stack([offsets[:-1], offsets[1:] - 1])
+    hashes = hash_strings(words.values.take(places.ravel()))
+    return hashes.astype(np.uint16).reshape(-1, 2)
 
 
 def _lowest(hashes: Hashes, weights: Ints | None) -> tuple[Hashes, Ints, Ints]:

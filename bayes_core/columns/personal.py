@@ -18,6 +18,7 @@ _MOST_SPARSE_ROWS = 50
 # Words of any shape are too many and too rare to be labels that someone reads.
 _MANY_VALUES = 100
 _HARDLY_REPEATS = 4  # rows for each value
+_LABELS_FOR_EACH_WORD = 2  # a list of people has more first and last names than it has people, or nearly
 _FEW_LABELS = 20  # such as the grades A1 to C5
 
 _SHORTEST_ID = 1_000  # lower numbers under a name such as `member` may be levels or counts
@@ -95,6 +96,8 @@ def is_named_as_things(name: str) -> bool:
 
 def could_be_people(profile: Profile) -> bool:
     """Whether the values are like names or ids. Those of products or places can look the same."""
+    if _share_their_words(profile):
+        return False
     hardly_repeats = profile.rows_per_value < _HARDLY_REPEATS
     if profile.words and profile.distinct >= _MANY_VALUES and hardly_repeats:
         return True
@@ -127,6 +130,15 @@ def _is_named_as_personal(spaced: str, profile: Profile) -> bool:
     if profile.has_sentences and _share_of(profile, TITLED_NAME_SHAPE, *_WORDS_IN_A_FULL_NAME) < _MOST_VALUES:
         return False  # such as the names of products, whose words tell much
     return is_sparse(profile) or profile.rows_per_value == 1 or _share_of(profile, CODE_SHAPE) >= _MOST_VALUES
+
+
+def _share_their_words(profile: Profile) -> bool:
+    """Whether the values are phrases made of a few words, as Red Chair, Red Lamp and Blue Lamp are."""
+    outer_words = profile.known_outer_words
+    phrases = outer_words[outer_words.any(axis=1)]
+    if len(phrases) < _MOST_VALUES * len(outer_words):
+        return False
+    return len(phrases) >= _LABELS_FOR_EACH_WORD * len(np.unique(phrases)) > 0
 
 
 def _are_long_ids(profile: Profile) -> bool:

@@ -95,6 +95,8 @@ def test_people_are_known_by_their_values(sort, rows, rows_each):
         ("version", [f"(415) 555-{i % 60:04}" for i in range(400)], "hashed"),
         ("job_title", [f"{word(i % 60)} Manager" for i in range(2000)], "category"),
         ("product_code", [f"SKU-{i % 80:04}" for i in range(2000)], "category"),
+        ("x", [f"{word(i % 10)} {word(20 + i // 10 % 6)}" for i in range(2000)], "category"),
+        ("customer", [f"{word(i % 10)} {word(20 + i // 10 % 6)}" for i in range(2000)], "hashed"),
         ("icd10", [f"E{i % 80}.9" for i in range(2000)], "category"),
         ("customer_city", [f"c{i % 200}" for i in range(700)], "category"),
         ("app_version", [f"10.2.{i % 6}.1" for i in range(700)], "category"),
