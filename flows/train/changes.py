@@ -222,7 +222,7 @@ class _Settlement:
             self._comparer.counter.outcome_totals(self._comparer.tallies.load(file.tally_key))
         )
         if not self._policy.accumulates:
-            return bits >= _MIXED_BITS  # any other new content there would be refused
+            return sketch.is_varied or bits >= _MIXED_BITS  # any other new content there would be refused
         return sketch.rows > 1 and bits >= (_MIXED_BITS if sketch.is_varied else EVENTFUL_BITS)
 
     def _what_overlap_means(self, file: CountedFile, other: CountedFile, rows: Overlap) -> Note:

@@ -27,3 +27,8 @@ def tally_1(
 def axis_1(column: str, size: int, edges: Floats | None, groups: Ints | None) -> Axis:
     """It stood for both kinds of axis."""
     return CategoryAxis(column, size, groups) if edges is None else NumberAxis(column, size, edges)
+
+
+def profile_1(**unchanged: Any) -> Profile:
+    """It kept nothing of the words in a phrase."""
+    return Profile(outer_words=None, **unchanged)

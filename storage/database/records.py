@@ -27,7 +27,7 @@ RECORDS = (
     Record("ClassMetrics", 1, "bayes_core.analysis.metrics:ClassMetrics"),
     Record("CalibrationBin", 1, "bayes_core.analysis.metrics:CalibrationBin"),
     Record("Metrics", 1, "bayes_core.analysis.metrics:Metrics"),
-    Record("Profile", 1, "bayes_core.cells.profile:Profile"),
+    Record("Profile", 2, "bayes_core.cells.profile:Profile"),
     Record("Vocabulary", 1, "bayes_core.cells.vocabulary:Vocabulary"),
     Record("Coin", 1, "bayes_core.coin.model:Coin"),
     Record("BetaPrior", 1, "bayes_core.coin.priors:BetaPrior"),
@@ -53,6 +53,7 @@ RECORDS = (
     Record("WordsTerm", 1, "bayes_core.terms.words:WordsTerm"),
     # Read, but no longer written.
     Record("Tally", 1, "storage.database.old_records:tally_1"),
+    Record("Profile", 1, "storage.database.old_records:profile_1"),
     Record("Axis", 1, "storage.database.old_records:axis_1"),
 )
 

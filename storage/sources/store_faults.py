@@ -72,9 +72,11 @@ def patiently(location: str, request: Callable[[], T]) -> T:
             may_pass = _may_pass(error)
             pause = next(pauses, None)
             if not may_pass or pause is None or time.monotonic() > deadline:
-                raise StoreError(location, _reason(error), may_pass) from None
+                failure = StoreError(location, _reason(error), may_pass)
+                break
             _log.warning("Cannot reach %s: %s. Trying again.", printable(location), _reason(error))
             time.sleep(max(pause, _pause_asked_for(error)))
+    raise failure  # out here it drags no client's error along, which Dask could not send back
 
 
 def s3_code_of(error: BaseException) -> str:

@@ -11,6 +11,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
+from stores import s3_store
 
 from support import TABLE_T, customers, environment_restored, wait_for, write, write_csv
 from tallyflow.flows.execution import cluster
@@ -24,24 +25,8 @@ TRAIN = ["--target", "label", "--name"]
 
 @pytest.fixture(scope="module")
 def s3():
-    import s3fs
-    from moto.server import ThreadedMotoServer
-
-    with environment_restored():
-        server = ThreadedMotoServer("127.0.0.1", 0, verbose=False)
-        server.start()
-        os.environ.update(
-            AWS_ENDPOINT_URL="http://{}:{}".format(*server.get_host_and_port()),
-            AWS_ACCESS_KEY_ID="test",
-            AWS_SECRET_ACCESS_KEY="test",
-            AWS_EC2_METADATA_DISABLED="true",
-            NO_PROXY="127.0.0.1",
-        )
-        store = s3fs.S3FileSystem()
-        store.mkdirs("bucket", exist_ok=True)
+    with s3_store() as (store, _):
         yield store
-        server.stop()
-        s3fs.S3FileSystem.clear_instance_cache()  # they hold this server's address
 
 
 @pytest.fixture(scope="module")

@@ -332,7 +332,9 @@ def test_a_list_of_machines_that_did_not_fail_is_never_dropped(tf):
     both = ("--rewritten", "add", "--duplicates", "count")
     assert tf.json("update", "m", "latest.csv", *both)["rows"] == 120
     assert tf.json("update", "m", write_later("latest.csv", checks(60)), *both)["rows"] == 180
-    assert "--rewritten" in tf.error("update", "m", write_later("latest.csv", checks(61)))
+    assert "--duplicates" in tf.error(
+        "update", "m", write_later("latest.csv", checks(61)), "--rewritten", "add"
+    )
 
 
 @pytest.mark.parametrize(
