@@ -39,5 +39,5 @@ def infer_and_count(table: pa.Table, settings: ClassifierSettings) -> tuple[Layo
         )
     declared = declared_layout(settings, list(table.schema))
     undeclared = declared.names(EMPTY)
-    guess = guess_kinds(declared, undeclared, blocks_of(table, _GUESSING_BLOCK_ROWS))
+    guess = guess_kinds(declared, undeclared, blocks_of(table, _GUESSING_BLOCK_ROWS), len(table))
     return settle_kinds(guess, undeclared, partial(count_table, table), lambda tally: tally)

@@ -66,6 +66,10 @@ class TableReader:
         return self._format.has_typed_cells
 
     @property
+    def estimated_rows(self) -> int | None:
+        return self._format.estimated_rows
+
+    @property
     def is_small(self) -> bool:
         """Whether it is worth working on together with others."""
         rows = self._format.estimated_rows

@@ -18,6 +18,7 @@ from ....storage.sources.identity import largest_first
 from ...execution.cluster import map_on
 
 _FILES_TO_GUESS_FROM = 50
+_ROWS_A_BYTE = 0.03  # roughly, in a compressed file, whose format cannot tell
 
 
 def layout_of_headers(settings: ClassifierSettings, tables: Sequence[TableReader]) -> Layout:
@@ -48,10 +49,12 @@ def with_guesses(declared: Layout, tables: Sequence[TableReader], earlier: Layou
         return layout
     by_source = {table.source: table for table in tables}
     largest = [by_source[source] for source in largest_first(by_source)[:_FILES_TO_GUESS_FROM]]
-    (guess,) = map_on(tables[0].options.scheduler, partial(_guess, layout=layout, unknown=unknown), [largest])
+    all_rows = sum(table.estimated_rows or _ROWS_A_BYTE * table.source.size for table in tables)
+    work = partial(_guess, layout=layout, unknown=unknown, all_rows=int(all_rows))
+    (guess,) = map_on(tables[0].options.scheduler, work, [largest])
     return guess
 
 
-def _guess(tables: Sequence[TableReader], layout: Layout, unknown: list[str]) -> Layout:
+def _guess(tables: Sequence[TableReader], layout: Layout, unknown: list[str], all_rows: int) -> Layout:
     heads = (table.head(ColumnRequest(unknown)) for table in tables)
-    return guess_kinds(layout, unknown, filter(None, heads))
+    return guess_kinds(layout, unknown, filter(None, heads), all_rows)

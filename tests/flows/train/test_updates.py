@@ -161,3 +161,15 @@ def test_the_same_rows_are_known_in_other_bytes(tf, flags):
     )
     corrected = table.set_column(0, "plan", pa.array(["other", *table["plan"].to_pylist()[1:]]))
     assert "--rewritten" in tf.error("update", "m", write_csv("renamed.csv", corrected))
+
+
+def test_a_column_of_many_labels_costs_no_second_pass(tf, monkeypatch):
+    codes = np.random.default_rng(0).integers(500, size=60_000)
+    pq.write_table(pa.table({"x": [f"v{code}" for code in codes], "label": codes % 2}), "a.parquet")
+    passes, original = [], TableReader.map
+    monkeypatch.setattr(TableReader, "map", lambda *arguments: passes.append(1) or original(*arguments))
+    tf("train", "a.parquet", "--target", "label", "--name", "m", "--method", "plain")
+    assert (len(passes), tf.sql("SELECT kind FROM model_columns WHERE column_name = 'x'")) == (
+        1,
+        [("category",)],
+    )
