@@ -1,12 +1,14 @@
 """Keeping our own outputs out of the inputs."""
 
 from collections.abc import Sequence
+from datetime import UTC, datetime
 from enum import Enum, auto
 from pathlib import Path
 
 from ...bayes_core.messages import Note, counted
 from ...storage.database.database import Database
 from ...storage.database.outputs import counted_contents
+from ...storage.database.runs import failure_times
 from ...storage.destinations.authorship import Author, Authorship
 from ...storage.destinations.hallmarks import has_hallmarks
 from ...storage.destinations.whole_file import output_holding
@@ -64,9 +66,11 @@ def _unfit_to_count(
 ) -> tuple[list[FileSource], list[FileSource]]:
     """The outputs, and the files that only have their form. Saving one again does not make its rows new."""
     counted_keys = {}
+    tried_at = {}
     if database.exists():
         with database.reading() as connection:
             counted_keys = counted_contents(connection)
+            tried_at = failure_times(connection)
 
     def is_counted(file: FileSource) -> bool:
         return file.size in counted_keys and file.content_key in counted_keys[file.size]
@@ -77,7 +81,9 @@ def _unfit_to_count(
     lookalikes = []
     for file in files:
         location = _output_location(file)
-        was_let_in_before = file.is_remembered and is_counted(file)
+        was_let_in_before = (file.is_remembered and is_counted(file)) or _is_as_tried(
+            file, tried_at.get(file.location)
+        )
         is_costly_to_open = is_remote(file.path) and location not in ledger.locations
         is_left_by_a_job = location in ledger.of_jobs and file not in named and not is_counted(file)
         if is_left_by_a_job or authorship.is_recorded(file.path, file.size):
@@ -89,6 +95,13 @@ def _unfit_to_count(
         elif file not in asked_for and not is_counted(file):
             lookalikes.append(file)
     return outputs, lookalikes
+
+
+def _is_as_tried(file: FileSource, tried_at: datetime | None) -> bool:
+    """A bad file is not opened again until it changes."""
+    if tried_at is None or is_remote(file.path):
+        return False
+    return file.path.stat().st_ctime < tried_at.replace(tzinfo=UTC).timestamp()
 
 
 def _unfit_to_score(

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
+from datetime import datetime
 from typing import Any, NamedTuple
 
 from sqlalchemy import ColumnElement, Connection, Row, delete, insert, select, update
@@ -191,3 +192,9 @@ def record_job(
 
 def last_run_of(connection: Connection, job: str) -> Row[Any] | None:
     return connection.execute(select(schema.job).where(schema.job.c.name == job)).first()
+
+
+def failure_times(connection: Connection) -> dict[str, datetime]:
+    """When each file that a job has set aside was tried, in UTC."""
+    failure = schema.failure.c
+    return {row.path: row.failed_at for row in connection.execute(select(failure.path, failure.failed_at))}
