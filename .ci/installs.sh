@@ -23,7 +23,7 @@ TALLYFLOW_COMMAND="$bin/tallyflow" "$checkout/.venv/bin/pytest" -q -p no:cachepr
   "$checkout/tests/flows/pipelines/prefect/test_schedules.py" -k new_files
 
 # Every source file must be in the wheel, and importable.
-"$bin/pip" install --quiet -c "$checkout/constraints.txt" scikit-learn
+"$bin/pip" install --quiet -c "$checkout/constraints.txt" scikit-learn universal-pathlib
 git -C "$checkout" ls-files 'bayes_core/*.py' 'cli/*.py' 'configs/*.py' 'flows/*.py' 'storage/*.py' |
   DO_NOT_TRACK=1 PREFECT_HOME="$scratch/prefect" "$bin/python" -c '
 import importlib, sys

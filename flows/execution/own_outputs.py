@@ -101,7 +101,9 @@ def _is_as_tried(file: FileSource, tried_at: datetime | None) -> bool:
     """A bad file is not opened again until it changes."""
     if tried_at is None or is_remote(file.path):
         return False
-    return file.path.stat().st_ctime < tried_at.replace(tzinfo=UTC).timestamp()
+    return (
+        int(file.path.stat().st_ctime) <= tried_at.replace(tzinfo=UTC).timestamp()
+    )  # it is in whole seconds
 
 
 def _unfit_to_score(
