@@ -101,6 +101,7 @@ def test_any_alpha(tf):
     assert p(tf.score("colour,size\nred,S\n")[0], "yes") == yes / (yes + no)
 
 
+@pytest.mark.slow
 def test_two_thousand_columns_do_not_underflow(tf):
     header = ",".join(f"c{i}" for i in range(2000))
     tf.train(f"{header},label\n{'x,' * 2000}a\n{'y,' * 2000}b\n")

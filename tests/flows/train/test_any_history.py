@@ -187,6 +187,7 @@ class Factory(RuleBasedStateMachine):
         self.run()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("columns", COLUMNS)
 @pytest.mark.parametrize("history", ["mirror", "accumulate"])
 def test_any_history(tmp_path, history, columns):

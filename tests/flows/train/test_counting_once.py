@@ -46,6 +46,7 @@ def as_format_0001_left_it():
         connection.execute("UPDATE tf_file SET written = NULL")
 
 
+@pytest.mark.slow
 def test_sixty_days_without_a_defect(tf):
     rng = np.random.default_rng(0)
     tf("coin", write("mon.csv", units(1, 0, 50)), "--outcome", "defect", "--name", "m")

@@ -54,6 +54,7 @@ def toggle(tf, name, first, sequence):
     return [part(index) for index in sorted(held, reverse=True)]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("method", ["plain", "auto"])
 @settings(max_examples=6)
 @given(sequence=SEQUENCES)

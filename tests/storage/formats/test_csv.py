@@ -49,6 +49,7 @@ def numbers(content, **options):
     return [float(row["x"]) for row in read(write("t.csv", content), ["x"], as_values=True, **options)]
 
 
+@pytest.mark.slow
 @given(
     seed=st.integers(0, 999),
     delimiter=st.sampled_from(",;\t|"),

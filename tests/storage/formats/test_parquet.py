@@ -5,6 +5,7 @@ from pathlib import Path
 import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -22,6 +23,7 @@ def summaries(tf, name):
     return sorted((*row[:3], round(row[3], 8), round(row[4], 8)) for row in rows)
 
 
+@pytest.mark.slow
 @given(
     st.integers(0, 99),
     st.lists(st.tuples(st.integers(1, 299), st.booleans()), max_size=3, unique_by=lambda c: c[0]),

@@ -47,6 +47,7 @@ class Planted:
         ).fun
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("classes", [2, 3])
 @pytest.mark.parametrize("is_collinear", [False, True])
 def test_it_picks_what_refits_would_in_the_same_order(random, classes, is_collinear):

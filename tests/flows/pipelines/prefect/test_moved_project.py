@@ -2,6 +2,8 @@
 
 import shutil
 
+import pytest
+
 from support import write
 
 PIPELINE = """
@@ -14,6 +16,7 @@ report = "k.html"
 """
 
 
+@pytest.mark.slow
 def test_a_corrected_file_in_a_moved_folder_replaces_itself(tf, engine, run, tmp_path, monkeypatch):
     write("shop/pipeline.toml", PIPELINE)
     write("shop/data/first.csv", "won\n0\n0\n0\n")
