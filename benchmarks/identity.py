@@ -12,11 +12,16 @@ from timing import race, remove_database, time_once
 from workloads import observations, saved, workload
 
 _LAUNCH = "import sys; from tallyflow.cli.main import launch; sys.exit(launch())"
+# The patch waits until `launch` has tuned the process, so that both contenders start up alike.
 _SKETCH_NOTHING = """
-from tallyflow.bayes_core.identity.sketch import NO_ROWS
-from tallyflow.flows.train.sketching import RowSketcher
-RowSketcher.__init__ = lambda self, table, request, roles: setattr(self, "request", request)
-RowSketcher.sketch = lambda *_: NO_ROWS
+import tallyflow.cli.main as cli
+def main_without_sketches(main=cli.main):
+    from tallyflow.bayes_core.identity.sketch import NO_ROWS
+    from tallyflow.flows.train.sketching import RowSketcher
+    RowSketcher.__init__ = lambda self, table, request, roles: setattr(self, "request", request)
+    RowSketcher.sketch = lambda *_: NO_ROWS
+    return main()
+cli.main = main_without_sketches
 """
 AS_IT_IS = [sys.executable, "-P", "-c", _LAUNCH]
 WITHOUT_SKETCHES = [sys.executable, "-P", "-c", _SKETCH_NOTHING + _LAUNCH]
