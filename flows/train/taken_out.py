@@ -56,21 +56,22 @@ def _suspects(
     files: Sequence[CountedFile], choices: Choices, comparer: Comparer
 ) -> dict[CountedFile, list[Trace]]:
     """For each file, the traces with its bytes, its name, or some of its rows. Twins come first."""
-    traces = list(choices.remains)
-    sketches = (remains.sketch for remains in choices.remains.values())
+    remains_of = choices.remains
+    traces = list(remains_of)
+    sketches = (remains.sketch for remains in remains_of.values())
     candidates = candidates_among(sketches, comparer.sketches(files), len(traces), len(files))
-    by_name = {remains.name_digest: trace for trace, remains in choices.remains.items()}
+    by_name = {remains.name_digest: trace for trace, remains in remains_of.items()}
     suspects = {}
     for number, file in enumerate(files, len(traces)):
         found = [traces[place] for place in candidates.get(number, []) if place < len(traces)]
         found += choices.traces_of(file)
         if (namesake := by_name.get(name_digest(file))) is not None:
             found.append(namesake)
-        found.sort(
-            key=lambda trace: (
-                trace in choices.remains and choices.remains[trace].sketch.rows != file.row_count
-            )
-        )
+        checksum = comparer.sketch(file).checksum if found else 0
+        others = {
+            trace for trace in found if trace in remains_of and remains_of[trace].sketch.checksum != checksum
+        }
+        found.sort(key=others.__contains__)
         suspects[file] = list(dict.fromkeys(found))
     return suspects
 

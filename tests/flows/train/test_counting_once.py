@@ -417,3 +417,12 @@ def test_erasing_covers_a_twin_with_no_sketch(tf):
     tf("coin", "data", *COIN)
     tf("forget", "m", "data/b.csv.gz", "--erase")
     assert tf.sql("SELECT version, row_count FROM versions") == [(3, 100)]
+
+
+def test_the_twin_of_an_erased_file_that_was_once_corrected_is_left_out(tf):
+    tf("coin", save("a.csv", bookings(0, 100)), save("b.csv", bookings(100, 300)), *COIN)
+    for rate in (0.31, 0.32, 0.35):
+        tf("update", "m", save("b.csv", bookings(100, 300, rate)), "--rewritten", "replace")
+    tf("forget", "m", "b.csv", "--erase")
+    for rate in (0.3, 0.35):
+        assert "Nothing new" in tf("update", "m", save("twin.parquet", bookings(100, 300, rate)))
