@@ -11,9 +11,7 @@ from .comparing import Comparer
 
 class Reach(NamedTuple):
     taken_out: set[CountedFile]  # they have no other rows, and must never come back
-    tainted: set[
-        CountedFile
-    ]  # no longer current, and with some of the rows: the versions that counted them go
+    tainted: set[CountedFile]  # no longer current, but with some of the rows, so their versions go
     notes: list[Note]
 
 
@@ -27,12 +25,12 @@ def reach_of(
     chosen = _without_rotated(chosen, current, comparer)
     reach = Reach(set(chosen), set(), [])
     current_identities = {file.identity for file in current}
-    by_content = {file.content_key: file for file in chosen}
+    contents = {file.content_key for file in chosen}
     others = [file for file in known if file not in reach.taken_out]
     overlaps = comparer.overlaps(list(chosen), others)
     for file in others:
         shared = {other: rows for other, rows in overlaps[file].items() if other in chosen}
-        is_copy = file.content_key in by_content
+        is_copy = file.content_key in contents
         if not (shared or is_copy):
             if file.identity not in current_identities and _may_be_among(file, chosen, comparer):
                 reach.tainted.add(file)

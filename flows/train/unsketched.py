@@ -16,7 +16,7 @@ from ...storage.sources.counted_file import IN_MEMORY, CountedFile
 from ...storage.sources.identity import grew_from, has_content_of, same_partition, unchanged_source
 from ...storage.sources.source import Source
 from .comparing import Comparer
-from .file_counting import count_file, count_first_rows
+from .file_counting import FileCount, count_file, count_first_rows
 from .policy import OverlapError, Policy, raise_together
 
 
@@ -29,7 +29,7 @@ def sketch_those_present(counted: Sequence[CountedFile], comparer: Comparer) -> 
             continue
         with suppress(TallyflowError):  # it was read with options that this run lacks
             with source.being_read():
-                count = count_file(tallies.table(source, comparer.counter.request.values), comparer.counter)
+                count = _count(source, comparer)
             if count.tally.rows == file.row_count:
                 tallies.store_sketch(file.tally_key, to_bytes(count.sketch))
 
@@ -90,18 +90,21 @@ def without_rows_fitted_in_memory(
 
 def sketch_erased(sources: Sequence[Source], choices: Choices, comparer: Comparer) -> None:
     """A file that was erased under format 0001 and is still there leaves its sketch, so that its twins stay out."""
+    unsketched = choices.erased - choices.remains.keys()
+    if not unsketched:
+        return  # the usual case, which spares hashing new files before they are read
     for source in sources:
-        if not any(
-            trace in choices.erased and trace not in choices.remains for trace in choices.traces_of(source)
-        ):
+        if unsketched.isdisjoint(choices.traces_of(source)):
             continue
         with suppress(TallyflowError):
-            count = count_file(
-                comparer.tallies.table(source, comparer.counter.request.values), comparer.counter
-            )
+            count = _count(source, comparer)
             with comparer.tallies.database.writing() as connection:
                 file = CountedFile.of(source, "", count.tally.rows, count.tally.skipped)
                 record_forgotten(connection, comparer.tallies.model_id, {file: count.sketch}, is_erased=True)
+
+
+def _count(source: Source, comparer: Comparer) -> FileCount:
+    return count_file(comparer.tallies.table(source, comparer.counter.request.values), comparer.counter)
 
 
 def _lend(file: CountedFile, source: Source, comparer: Comparer) -> None:
